@@ -1,0 +1,34 @@
+defaults:
+  - _self_
+  - dataset: german_credit
+  - eval: cv
+  - criterion: auto
+  - prune: none
+  - algo: cart  # after the two groups that each algorithm overrides
+  - experiment: null
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+seed: 0
+metric: null  # roc_auc for two classes, accuracy for more, rmse for regression
+threads: -1  # -1 is one for each core
+plugins: null  # modules to import, so that they can register things
+resume: false  # skip jobs that have finished before
+
+tracking:
+  dir: runs
+  uri: null  # else MLFLOW_TRACKING_URI, else a SQLite file in `dir`
+  experiment: dtexp
+  sweep: null
+
+hydra:
+  job: {name: dtexp, chdir: false}
+  output_subdir: null  # the run's config.yaml artifact takes its place
+  run:
+    dir: ${tracking.dir}
+  sweep:
+    dir: ${tracking.dir}/hydra/${now:%Y%m%d-%H%M%S-%f}
+    subdir: .
+  callbacks:
+    sweep:
+      _target_: dtexp.experiment.hooks.SweepCallback

@@ -1,0 +1,2 @@
+# Gini for classes, squared error for numbers.
+name: auto

@@ -1,0 +1,2 @@
+# Share of rows outside the largest class.
+name: error

@@ -1,0 +1,2 @@
+# Chance that two rows drawn at random differ in class.
+name: gini

@@ -1,0 +1,2 @@
+# Fall in entropy, in bits.
+name: info_gain

@@ -1,0 +1,2 @@
+# Variance of the target.
+name: squared_error

@@ -1,0 +1,7 @@
+# 569 Wisconsin breast tumours.
+name: breast_cancer
+task: null
+positive: null
+features: null
+drop: null
+weight: null

@@ -1,0 +1,7 @@
+# Tan, Steinbach and Kumar's 10 borrowers.
+name: debt
+task: null
+positive: null
+features: null
+drop: null
+weight: null

@@ -1,0 +1,7 @@
+# Disease progression in 442 patients: a regression.
+name: diabetes
+task: null
+positive: null
+features: null
+drop: null
+weight: null

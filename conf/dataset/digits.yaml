@@ -1,0 +1,7 @@
+# 1,797 handwritten digits.
+name: digits
+task: null
+positive: null
+features: null
+drop: null
+weight: null

@@ -1,0 +1,7 @@
+# 1,000 loan applicants (Hans Hofmann, UCI).
+name: german_credit
+task: null
+positive: null
+features: null
+drop: null
+weight: null

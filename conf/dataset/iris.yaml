@@ -1,0 +1,7 @@
+# Fisher's 150 irises.
+name: iris
+task: null
+positive: null
+features: null
+drop: null
+weight: null

@@ -1,0 +1,7 @@
+# Li Hang's 15 loan applications.
+name: loan
+task: null
+positive: null
+features: null
+drop: null
+weight: null

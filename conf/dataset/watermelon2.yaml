@@ -1,0 +1,7 @@
+# Zhou Zhihua's watermelon set 2.0.
+name: watermelon2
+task: null
+positive: null
+features: null
+drop: null
+weight: null

@@ -1,0 +1,7 @@
+# Zhou Zhihua's watermelon set 3.0, with two numeric columns.
+name: watermelon3
+task: null
+positive: null
+features: null
+drop: null
+weight: null

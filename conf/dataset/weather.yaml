@@ -1,0 +1,7 @@
+# Quinlan's 14 days, with temperature and humidity as numbers.
+name: weather
+task: null
+positive: null
+features: null
+drop: null
+weight: null

@@ -1,0 +1,7 @@
+# Quinlan's 14 days, all as categories.
+name: weather_nominal
+task: null
+positive: null
+features: null
+drop: null
+weight: null

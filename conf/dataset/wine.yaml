@@ -1,0 +1,7 @@
+# 178 wines of three cultivars.
+name: wine
+task: null
+positive: null
+features: null
+drop: null
+weight: null

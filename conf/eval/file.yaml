@@ -1,0 +1,4 @@
+# Test on a second file with the same columns.
+name: file
+path: ???
+sheet: null

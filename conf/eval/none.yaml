@@ -1,0 +1,2 @@
+# No test: fit on all rows.
+name: none

@@ -1,0 +1,2 @@
+# Keep the tree as grown.
+name: none

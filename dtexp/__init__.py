@@ -1,0 +1,34 @@
+"""dtexp: declarative experiments with decision trees.
+
+Names are imported on first use, so that `dtexp --help` loads no numerical library.
+"""
+
+import pkgutil
+from typing import TYPE_CHECKING, Any
+
+from dtexp.errors import DtexpError, DtexpNotice
+
+if TYPE_CHECKING:
+    from dtexp.estimators import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
+    from dtexp.estimators.storage import load
+    from dtexp.experiment.api import explain, run
+
+__version__ = "0.1.0"
+__all__ = [
+    "C45Classifier",
+    "CARTClassifier",
+    "CARTRegressor",
+    "DtexpError",
+    "DtexpNotice",
+    "ID3Classifier",
+    "explain",
+    "load",
+    "run",
+]
+_HOMES = {"load": "estimators.storage", "run": "experiment.api", "explain": "experiment.api"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'dtexp' has no attribute '{name}'")
+    return pkgutil.resolve_name(f"dtexp.{_HOMES.get(name, 'estimators')}:{name}")

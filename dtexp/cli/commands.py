@@ -1,0 +1,150 @@
+"""The commands that work on runs logged earlier. Each imports only what it needs."""
+
+import argparse
+import signal
+import sys
+from typing import Any, NoReturn
+
+from dtexp.cli.help import COMMANDS
+from dtexp.errors import DtexpError
+from dtexp.experiment.config import parse_tracking
+from dtexp.settings.run import METRICS
+
+RUN_HELP = "a run id, the start of one, `last`, or the path of a model.json"
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise DtexpError(f"{message}. See `{self.prog} --help`.")
+
+
+def run_command(arguments: list[str]) -> None:
+    name, *rest = arguments
+    epilog = "tracking.dir=, tracking.uri= and tracking.experiment= choose the store, as for a run."
+    parser = Parser(prog=f"dtexp {name}", description=COMMANDS[name], epilog=epilog)
+    declare, perform = _COMMANDS[name]
+    declare(parser)
+    settings: dict[str, dict[str, str]] = {"tracking": {}, "dataset": {}}
+    for argument in list(rest):
+        key, equals, value = argument.partition("=")
+        group, _, setting = key.partition(".")
+        if equals and group in settings:
+            settings[group][setting] = value
+            rest.remove(argument)
+    options = parser.parse_intermixed_args(rest)
+    options.tracking, options.reading = parse_tracking(settings["tracking"]), settings["dataset"]
+    perform(options)
+
+
+def _declare_ui(parser: Parser) -> None:
+    parser.add_argument("--port", type=int, help="default: 5000, or any free port")
+
+
+def _ui(options: Any) -> None:
+    from dtexp.experiment.tracking.store import open_store
+    from dtexp.experiment.tracking.ui import show
+
+    if hasattr(signal, "SIGHUP"):  # closing the terminal stops the server too
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
+    show(
+        open_store(options.tracking, create=False),
+        options.port,
+        lambda link: print(f"Leaderboard: {link}", flush=True),
+    )
+
+
+def _declare_compare(parser: Parser) -> None:
+    parser.add_argument(
+        "runs", nargs="*", metavar="RUN", help="runs or sweeps; default: the last sweep"
+    )
+    parser.add_argument("--filter", help="an MLflow filter, such as \"params.algo = 'c45'\"")
+    parser.add_argument("--metric", choices=METRICS, help="default: the runs' own")
+    parser.add_argument("--format", choices=("table", "csv", "markdown", "latex"), default="table")
+
+
+def _compare(options: Any) -> None:
+    from dtexp.cli.screen import notice
+    from dtexp.cli.sweeps import show_board
+    from dtexp.experiment import leaderboard
+    from dtexp.experiment.comparison import compare
+    from dtexp.experiment.tracking.reading import find_run
+    from dtexp.experiment.tracking.store import open_store
+    from dtexp.experiment.tracking.sweeps import entries_of, last_sweep
+    from dtexp.export.spreadsheet import write_csv
+
+    store = open_store(options.tracking, create=False)
+    runs = [find_run(store, reference) for reference in options.runs]
+    runs += store.search(options.filter) if options.filter else []
+    entries = entries_of(
+        store, runs if options.runs or options.filter else last_sweep(store).finished_runs()
+    )
+    if not entries:
+        raise DtexpError("There is no finished run to compare.")
+    boards = compare(entries, options.metric)
+    if options.format == "csv":
+        write_csv(leaderboard.as_one_table(boards), sys.stdout.buffer, mark=False)
+        for sentence in boards[-1].verdict:
+            notice(sentence)
+        return
+    for board in boards:
+        if options.format == "table":
+            show_board(board)
+        else:
+            print(*getattr(leaderboard, f"as_{options.format}")(board), sep="\n")
+        print()
+
+
+def _declare_rerun(parser: Parser) -> None:
+    parser.add_argument("run", metavar="RUN", help=RUN_HELP)
+    parser.add_argument("--data", metavar="FILE", help="the run's data file, if it has moved")
+    parser.add_argument(
+        "--trust", action="store_true", help="import the modules that the run names"
+    )
+    parser.add_argument(
+        "--config-dir", metavar="DIR", action="append", default=[], help="where those modules are"
+    )
+
+
+def _stored_run(options: Any) -> Any:
+    from dtexp.experiment.stored import StoredRun
+
+    return StoredRun.find(options.run, options.tracking)
+
+
+def _rerun(options: Any) -> None:
+    from dtexp.cli.single import run_and_show
+
+    run_and_show(_stored_run(options).job(options.trust, options.config_dir, options.data))
+
+
+def _declare_explain(parser: Parser) -> None:
+    _declare_rerun(parser)
+    parser.add_argument("--depth", type=int, help="show nodes down to this depth; the root is 0")
+
+
+def _explain(options: Any) -> None:
+    from dtexp.experiment.api import explain
+
+    stored = _stored_run(options)
+    model, job = stored.model(), stored.job(options.trust, options.config_dir, options.data)
+    features, target, extras = job.training_part(job.plan.final_rows)
+    print(explain(model, features, target, options.depth, **extras))
+
+
+def _sync(options: Any) -> None:
+    from dtexp.experiment.logged import log_kept_results
+    from dtexp.experiment.tracking.store import open_store
+    from dtexp.experiment.tracking.writing import close_abandoned
+
+    store = open_store(options.tracking)
+    print(f"Results logged to {store.place}: {log_kept_results(store, options.tracking)}.")
+    close_abandoned(store)
+
+
+_COMMANDS: dict[str, Any] = {
+    "ui": (_declare_ui, _ui),
+    "compare": (_declare_compare, _compare),
+    "explain": (_declare_explain, _explain),
+    "rerun": (_declare_rerun, _rerun),
+    "sync": (lambda parser: None, _sync),
+}

@@ -1,0 +1,54 @@
+"""Writing to the terminal. Results go to standard output; progress and notices do not."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.text import Text
+
+from dtexp.errors import printable
+
+HEADING_WIDTH = 8
+
+
+def section(heading: str, lines: Iterable[str], style: str = "bold cyan") -> None:
+    """Lines under a heading in the margin. They are never read as markup."""
+    console = Console(highlight=False, soft_wrap=True)
+    for at, line in enumerate(lines):
+        console.print(Text.assemble((("" if at else heading).ljust(HEADING_WIDTH), style), line))
+
+
+def wrapped(sentences: Iterable[str]) -> list[str]:
+    console = Console()
+    width = min(console.width, 110) - HEADING_WIDTH if console.is_terminal else sys.maxsize
+    texts = [printable(sentence) for sentence in sentences]
+    return [
+        line.plain
+        for text in texts
+        for line in Text(text).wrap(console, min(width, 2 * len(text) + 1))
+    ]
+
+
+def notice(text: str) -> None:
+    print(printable(text), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def progress(label: str) -> Iterator[Callable[[int, int | None], None]]:
+    """A bar that vanishes at the end, and a notice if kernels must be compiled first."""
+    from dtexp.jit import on_compilation
+
+    console, notified = Console(stderr=True), []
+
+    def notify() -> None:
+        if not notified:
+            notified.append(True)
+            console.print("Compiling the engine for this machine. This happens once.", style="dim")
+
+    columns = TextColumn(label), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    bar = Progress(*columns, console=console, transient=True, refresh_per_second=4)
+    with bar if console.is_terminal else nullcontext(), on_compilation(notify):
+        task = bar.add_task("", total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

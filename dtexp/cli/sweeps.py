@@ -1,0 +1,143 @@
+"""A sweep, from its parent run and its progress bar to its verdict."""
+
+import math
+import sys
+import tempfile
+import threading
+from collections import defaultdict
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any, Self
+
+from omegaconf import DictConfig, OmegaConf
+
+from dtexp.cli.screen import progress, section, wrapped
+from dtexp.errors import DtexpError, abridge, printable
+from dtexp.experiment import launching
+from dtexp.experiment.comparison import Board, compare
+from dtexp.experiment.composing import from_hydra
+from dtexp.experiment.config import Config, parse_tracking
+from dtexp.experiment.leaderboard import as_text
+from dtexp.experiment.logged import log_kept_results, unlogged_folder
+from dtexp.experiment.record import SWEEP_TAG
+from dtexp.experiment.secrets import redact
+from dtexp.experiment.sweep_job import run_sweep_job
+from dtexp.experiment.sweep_report import write_sweep_report
+from dtexp.experiment.tracking import writing
+from dtexp.experiment.tracking.store import TrackingError, open_store
+from dtexp.experiment.tracking.sweeps import Outcome, entries_of, parent_of
+
+MOST_ROWS = 25
+
+
+def run_one_of_many(composed: DictConfig, about: Any) -> float:
+    def configure() -> Config:
+        return launching.with_thread_budget(from_hydra(composed, about), about)
+
+    tracking = parse_tracking(OmegaConf.to_container(composed.tracking, resolve=True))
+    label = " ".join(each for each in about.overrides.task if not each.startswith("tracking."))
+    score = run_sweep_job(configure, tracking, int(about.job.num), label)
+    if math.isnan(score):  # an optimiser needs a number, and this one never wins
+        return -math.inf if launching.is_maximising(about) else math.inf
+    return score
+
+
+class Sweep:
+    """Opens the parent run on entry. On exit, however the jobs ended, closes it and reports."""
+
+    def __init__(self, config: DictConfig) -> None:
+        self.tracking = parse_tracking(OmegaConf.to_container(config.tracking, resolve=True))
+        launching.check_store(config, self.tracking)
+        self.n_jobs, self.name = launching.count_jobs(config), launching.sweep_name(config)
+        config.tracking.uri = self.tracking.uri and redact(
+            self.tracking.uri
+        )  # Hydra saves this config
+        self.exit_code = 0
+        self._stack, self._ended = ExitStack(), threading.Event()
+
+    def __enter__(self) -> Self:
+        store, sweep = open_store(self.tracking), self.tracking.sweep or ""
+        log_kept_results(store, self.tracking)
+        writing.close_abandoned(store)
+        writing.start_run(store, self.name, {SWEEP_TAG: sweep})
+        self.parent = parent_of(store, sweep)
+        advance = self._stack.enter_context(progress("Sweep"))
+
+        def watch() -> None:
+            n_ended = 0
+            while not self._ended.wait(0.5 + n_ended / 200):  # a longer history is read less often
+                with suppress(TrackingError):
+                    n_ended = self.parent.count_ended()
+                    advance(n_ended, self.n_jobs)
+
+        advance(0, self.n_jobs)
+        if sys.stderr.isatty():
+            threading.Thread(target=watch, daemon=True).start()
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        self._ended.set()
+        self._stack.close()
+        store, status = self.parent.store, "KILLED" if kind is KeyboardInterrupt else "FAILED"
+        try:
+            log_kept_results(store, self.tracking)
+            writing.close_abandoned(store, self.parent.run_id)
+            if kind is None:
+                self.exit_code = self._report()
+                status = "FAILED" if self.exit_code else "FINISHED"
+        except TrackingError:
+            n_kept = len(list(unlogged_folder(self.tracking).glob("*")))
+            raise DtexpError(
+                f"{store.place} stopped answering. Results kept in {unlogged_folder(self.tracking)}: "
+                f"{n_kept}. Once it is back, run `dtexp sync` and then `dtexp compare`."
+            ) from None
+        finally:
+            with suppress(TrackingError):
+                writing.end_run(store, self.parent.run_id, status)
+
+    def _report(self) -> int:
+        store, outcomes = self.parent.store, self.parent.outcomes()
+        entries = entries_of(store, self.parent.finished_runs())
+        boards = compare(entries) if entries else []
+        if boards:
+            with tempfile.TemporaryDirectory() as folder:
+                write_sweep_report(self.name, boards, Path(folder))
+                writing.upload(store, self.parent.run_id, Path(folder))
+        for board in boards[-1:] if boards and boards[-1].ranks else boards:
+            show_board(board, MOST_ROWS)
+        _show_outcomes("Skipped", [each for each in outcomes if each.kind == "skipped"])
+        _show_outcomes("Failed", [each for each in outcomes if each.kind == "failed"])
+        kinds = [outcome.kind for outcome in outcomes]
+        counts = [
+            f"{kinds.count(kind)} {kind}"
+            for kind in ("reused", "skipped", "failed")
+            if kind in kinds
+        ]
+        finished = ", ".join([f"{len(entries) - kinds.count('reused')} finished", *counts])
+        section(
+            "Sweep",
+            [
+                f"{finished}; id {self.parent.run_id}, in {store.place}",
+                "`dtexp ui` opens it in MLflow.",
+            ],
+        )
+        return int("failed" in kinds or not entries)
+
+
+def show_board(board: Board, most_rows: int | None = None) -> None:
+    section("Data", [printable(board.title)])
+    section("Scores", as_text(board, most_rows))
+    section("Verdict", wrapped(board.verdict))
+
+
+def _show_outcomes(heading: str, outcomes: list[Outcome]) -> None:
+    jobs_by_reason = defaultdict(list)
+    for outcome in outcomes:
+        jobs_by_reason[outcome.detail].append(f"[{outcome.job}]")
+    lines = []
+    for reason, jobs in jobs_by_reason.items():
+        lines += [
+            printable(abridge(jobs, 3)),
+            *(f"  {printable(line)}" for line in reason.split("\n")),
+        ]
+    section(heading, lines, "bold yellow")

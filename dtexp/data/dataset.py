@@ -1,0 +1,202 @@
+"""A table made ready for learning: its features, target, task and positive class."""
+
+import hashlib
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from dtexp.data.names import find
+from dtexp.errors import DtexpError
+from dtexp.estimators.inputs import MOST_CLASSES
+from dtexp.jit import Array
+from dtexp.settings.checking import Task
+from dtexp.tree.schema import level_text
+
+MOST_WHOLE_NUMBER_CLASSES = 10
+
+
+@dataclass(frozen=True)
+class Source:
+    """What a data set's loader returns. `left_out` has the reason for each non-feature."""
+
+    table: pd.DataFrame
+    target: str
+    positive: Any = None
+    name: str | None = None
+    notices: list[str] = field(default_factory=list)
+    left_out: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    name: str
+    table: pd.DataFrame
+    feature_names: list[str]
+    target_name: str
+    task: Task
+    positive: Any
+    notices: list[str]
+    weight_name: str | None = None
+    # Set where a test file's rows were appended, which turns declared levels into plain text.
+    training_dtypes: dict[Any, Any] | None = None
+
+    @cached_property
+    def features(self) -> pd.DataFrame:
+        return self.table[self.feature_names]
+
+    def training_features(self, rows: Array) -> pd.DataFrame:
+        features = self.features if len(rows) == len(self.table) else self.features.take(rows)
+        return features.astype(self.training_dtypes) if self.training_dtypes else features
+
+    @property
+    def target(self) -> "pd.Series[Any]":
+        return self.table[self.target_name]
+
+    @cached_property
+    def weights(self) -> Array | None:
+        return None if self.weight_name is None else self.table[self.weight_name].to_numpy(float)
+
+    @cached_property
+    def classes(self) -> list[Any]:
+        """The classes that occur, sorted as `classes_` is; none for regression."""
+        return sorted(self.target.unique().tolist()) if self.task == "classification" else []
+
+    @cached_property
+    def truth(self) -> Array:
+        """The target as numbers, or as positions in `classes`."""
+        if self.task == "regression":
+            return self.target.to_numpy(np.float64)
+        return pd.Index(self.classes).get_indexer(pd.Index(self.target.astype(object)))
+
+    @cached_property
+    def digest(self) -> str:
+        """Changes with any name, cell, row order or declared order of levels."""
+        digest = hashlib.sha256()
+        for name, cells in self.table.items():
+            declared = getattr(cells.dtype, "categories", pd.Index([])).tolist()
+            digest.update(repr((name, declared)).encode())
+            digest.update(pd.util.hash_pandas_object(cells, index=False).to_numpy().tobytes())
+        return digest.hexdigest()[:16]
+
+
+def prepare(
+    source: Source, name: str, settings: dict[str, Any], reserved: dict[str, Any]
+) -> Dataset:
+    """Apply the settings that every data set takes.
+
+    `reserved` has, by setting, the columns that steer evaluation and so are not features.
+    """
+    table, target, notices = (
+        source.table.rename(columns=str),
+        str(source.target),
+        list(source.notices),
+    )
+    unlabelled = table[target].isna()
+    if unlabelled.any():
+        notices.append(f"Rows dropped for lacking a target: {unlabelled.sum():,}.")
+        table = table[~unlabelled]
+    table = table.reset_index(drop=True)
+    if len(table) < 2:
+        raise DtexpError(
+            f"The data has {len(table)} rows with a value for '{target}'; learning needs 2."
+        )
+    steering = {
+        key: _complete_column(table, column, key)
+        for key, column in (reserved | {"dataset.weight": settings["weight"]}).items()
+        if column is not None
+    }
+    weight = steering.get("dataset.weight")
+    if weight and (
+        table[weight].dtype.kind not in "fiu" or not table[weight].between(0, 1e15).all()
+    ):
+        raise DtexpError(f"dataset.weight: column '{weight}' must hold numbers of 0 or more.")
+    features = _choose_features(
+        source, list(table.columns), set(steering.values()), settings, notices
+    )
+    task = settings["task"] or _infer_task(table[target])
+    table[target] = _typed_target(table[target], task)
+    positive = _choose_positive(table[target], task, settings["positive"], source.positive)
+    return Dataset(source.name or name, table, features, target, task, positive, notices, weight)
+
+
+def _complete_column(table: pd.DataFrame, wanted: Any, setting: str) -> str:
+    name = find(wanted, table.columns, setting)
+    if n_gaps := table[name].isna().sum():
+        raise DtexpError(
+            f"{setting}: column '{name}' is empty in {n_gaps:,} rows. Fill or drop them."
+        )
+    return name
+
+
+def _choose_features(
+    source: Source,
+    columns: list[str],
+    steering: set[str],
+    settings: dict[str, Any],
+    notices: list[str],
+) -> list[str]:
+    target = str(source.target)
+    dropped = {find(name, columns, "dataset.drop") for name in settings["drop"] or ()}
+    named = [find(name, columns, "dataset.features") for name in settings["features"] or ()]
+    if target in named:
+        raise DtexpError(f"dataset.features names the target, '{target}'. Take it out of the list.")
+    dropped |= steering - set(named)
+    features = [name for name in dict.fromkeys(named or columns) if name not in {target, *dropped}]
+    if not features:
+        raise DtexpError(f"No column is left to learn '{target}' from.")
+    kept = [name for name in features if name not in source.left_out]
+    if named or not kept:
+        return features
+    notices += [
+        f"Column '{name}' is left out: {source.left_out[name]}. To use it, name it in dataset.features."
+        for name in features
+        if name in source.left_out
+    ]
+    return kept
+
+
+def _infer_task(target: "pd.Series[Any]") -> Task:
+    if target.dtype.kind not in "fiu":
+        return "classification"
+    few = target.nunique() <= MOST_WHOLE_NUMBER_CLASSES
+    return "classification" if few and (target % 1 == 0).all() else "regression"
+
+
+def _typed_target(target: "pd.Series[Any]", task: Task) -> "pd.Series[Any]":
+    if target.dtype.kind == "M":
+        raise DtexpError(
+            f"The target '{target.name}' holds dates. Choose another with dataset.target."
+        )
+    if task == "regression":
+        numbers = pd.to_numeric(target.astype(object), errors="coerce").astype(float)
+        for cell in target[~np.isfinite(numbers)].head(1):
+            raise DtexpError(
+                f"Regression needs numbers, but the target '{target.name}' holds '{cell}'."
+            )
+        return numbers
+    n_classes = target.nunique()
+    if not 2 <= n_classes <= MOST_CLASSES:
+        raise DtexpError(
+            f"Classification needs 2 to {MOST_CLASSES:,} classes, but the target '{target.name}' "
+            f"has {n_classes:,}. Check dataset.target and dataset.task."
+        )
+    if target.dtype.kind == "f":
+        return target.astype(np.int64) if (target % 1 == 0).all() else target.map(level_text)
+    return target
+
+
+def _choose_positive(target: "pd.Series[Any]", task: Task, given: Any, own: Any) -> Any:
+    counts = target.value_counts(sort=False)
+    labels = sorted(counts.index[counts > 0].tolist()) if task == "classification" else []
+    if len(labels) != 2:
+        if given is not None:
+            raise DtexpError(f"dataset.positive={given} needs a target with exactly two classes.")
+        return None
+    if given is None and own is None:  # the rarer; of equals the later, such as 1 or yes
+        return labels[0] if counts[labels[0]] < counts[labels[1]] else labels[1]
+    by_text = {level_text(label): label for label in labels}
+    wanted = level_text(own if given is None else given)
+    return by_text[find(wanted, by_text, "dataset.positive", "class")]

@@ -1,0 +1,36 @@
+"""From a data set's name and settings to a Dataset, loaded once for all the jobs of a sweep."""
+
+import inspect
+from pathlib import Path
+from typing import Any
+
+from dtexp.data.dataset import Dataset, Source, prepare
+from dtexp.errors import DtexpError
+from dtexp.registry import DATASETS
+from dtexp.settings.checking import parameters
+
+_latest: dict[str, Dataset] = {}
+
+
+def load_dataset(name: str, settings: dict[str, Any], reserved: dict[str, Any]) -> Dataset:
+    loader = DATASETS.get(name).load()
+    key = repr(
+        (name, settings, reserved, _version_of(Path(str(settings.get("path"))).expanduser()))
+    )
+    if key not in _latest:
+        _latest.clear()
+        takes_all = inspect.getfullargspec(loader).varkw is not None
+        source = loader(
+            **{k: v for k, v in settings.items() if takes_all or k in parameters(loader)}
+        )
+        if not isinstance(source, Source):
+            raise DtexpError(f"dataset={name} must return a dtexp.data.Source(table, target).")
+        _latest[key] = prepare(source, name, settings, reserved)
+    return _latest[key]
+
+
+def _version_of(path: Path) -> tuple[int, ...]:
+    if not path.is_file():
+        return ()
+    status = path.stat()
+    return status.st_ino, status.st_mtime_ns, status.st_size

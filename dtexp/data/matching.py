@@ -1,0 +1,57 @@
+"""Reading a file by the columns that a model or a data set already has."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from dtexp.data.cells import Kind, read_column
+from dtexp.data.formats import open_sheet
+from dtexp.data.names import loose, match
+from dtexp.data.sheet import Sheet
+from dtexp.errors import DtexpError, abridge
+from dtexp.settings.datasets import Reading
+from dtexp.tree import Feature
+from dtexp.tree.schema import level_text
+
+
+def read_features(
+    path: str | Path, reading: Reading, features: Sequence[Feature]
+) -> tuple[Sheet, pd.DataFrame]:
+    """The file's cells, and the features' columns typed as the features are."""
+    numeric = {loose(feature.name) for feature in features if _kind(feature) == "numbers"}
+    numeric -= {loose(feature.name) for feature in features if _kind(feature) != "numbers"}
+    sheet = open_sheet(path, reading, lambda name: loose(name) not in numeric)
+    found = {feature.name: match(feature.name, sheet.columns) for feature in features}
+    absent = [name for name, column in found.items() if column is None]
+    if absent:
+        raise DtexpError(
+            f"{sheet.source} lacks columns that are needed: {abridge(absent)}.\n"
+            f"It has: {abridge(sheet.columns)}."
+        )
+    columns = {}
+    for feature in features:
+        cells = read_column(sheet, found[feature.name] or "", reading, _kind(feature))
+        columns[feature.name] = (
+            cells if feature.levels is None else _respelt(cells, feature.levels, reading)
+        )
+    return sheet, pd.DataFrame(columns, copy=False)
+
+
+def _kind(feature: Feature) -> Kind:
+    return "dates" if feature.is_date else "numbers" if feature.levels is None else "text"
+
+
+def _respelt(
+    cells: "pd.Series[str]", levels: tuple[str, ...], reading: Reading
+) -> "pd.Series[str]":
+    """An unknown text takes the one level that it equals but for letter case, or for a final .0."""
+    by_folded: dict[str, str | None] = {}
+    for level in levels:
+        by_folded[level.casefold()] = None if level.casefold() in by_folded else level
+    spelling = {cell: level_text(cell) for cell in cells.dropna().unique().tolist()}
+    known = set(levels)
+    for cell, text in spelling.items():
+        if text not in known and reading.letter_case != "keep":
+            spelling[cell] = by_folded.get(text.casefold().removesuffix(".0")) or text
+    return cells.map(spelling).astype("str")

@@ -1,0 +1,148 @@
+"""What all of dtexp's estimators share: reading tables, and predicting from a schema."""
+
+from abc import ABC, abstractmethod
+from dataclasses import replace
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_regressor
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags, check_random_state
+
+from dtexp.errors import DtexpError, abridge
+from dtexp.estimators.inputs import as_table, cost_table, prepare, sortable
+from dtexp.grow.training import Training
+from dtexp.jit import Array
+from dtexp.settings.checking import Task, check
+from dtexp.tree import Schema
+from dtexp.tree.tree import decide
+
+
+class Estimator(BaseEstimator, ABC):
+    """Takes frames with text, categories and gaps as they are."""
+
+    schema_: Schema
+    costs_: Array | None  # of predicting each class (column) for each actual class (row)
+
+    @abstractmethod
+    def _estimate(self, values: Array) -> Array:
+        """For each encoded row, a number or the probabilities in the schema's class order."""
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    @property
+    def task(self) -> Task:
+        return "regression" if is_regressor(self) else "classification"
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the fitted model as JSON, for `dtexp.load`."""
+        from dtexp.estimators.storage import save  # which imports every estimator
+
+        self._check_fitted()
+        save(self, path)
+
+    def estimate(self, X: Any) -> Array:
+        """For each row, a number or the probabilities in the order of `schema_.classes`."""
+        return self._estimate(self._encode(X))
+
+    @abstractmethod
+    def measures(self) -> dict[str, float]:
+        """The model's size and the like, by MLflow's names."""
+
+    @abstractmethod
+    def series(self) -> dict[str, Array]:
+        """Figures by step or by round, by MLflow's names."""
+
+    def count_unseen(self, X: Any) -> dict[str, int]:
+        """For each column with levels that training never saw, how many rows have one."""
+        return self.schema_.count_unseen(self._encode(X))
+
+    def _checked_settings(self) -> dict[str, Any]:
+        """The settings typed and in range, with `random_state` as a whole number."""
+        settings = check(type(self), self.get_params(deep=False))
+        seed = settings["random_state"]
+        if not isinstance(seed, int | np.integer) or seed < 0:
+            seed = check_random_state(seed).randint(2**31)
+        return settings | {"random_state": int(seed)}
+
+    def _read_training(
+        self, X: Any, y: Any, sample_weight: Any, groups: Any, times: Any
+    ) -> Training:
+        class_weight = getattr(self, "class_weight", None)
+        training = prepare(as_table(X), y, sample_weight, class_weight, self.task == "regression")
+        n_rows = len(training.targets)
+        return replace(
+            training,
+            groups=sortable(groups, n_rows, "groups"),
+            times=sortable(times, n_rows, "times"),
+        )
+
+    def _adopt(self, schema: Schema, named: bool) -> None:
+        """Set the fitted attributes that scikit-learn expects."""
+        self.schema_, self.n_features_in_, self.costs_ = schema, len(schema.features), None
+        vars(self).pop("feature_names_in_", None)
+        if named:
+            self.feature_names_in_ = np.array(schema.names, dtype=object)
+        if schema.classes is not None:
+            text = isinstance(schema.classes[0], str)
+            labels = np.array(schema.classes, dtype=object if text else None)
+            self._sorted_classes = np.argsort(labels)
+            self.classes_ = labels[self._sorted_classes]
+            costs = getattr(self, "cost_matrix", None)
+            self.costs_ = None if costs is None else cost_table(costs, schema.classes)
+
+    def _check_fitted(self) -> None:
+        if not hasattr(self, "schema_"):
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+
+    def _encode(self, X: Any) -> Array:
+        """Match a frame's columns by name if training had names, and else by position."""
+        self._check_fitted()
+        table, names = as_table(X), self.schema_.names
+        if isinstance(table, pd.DataFrame) and has_names(X) and hasattr(self, "feature_names_in_"):
+            found = table.columns.tolist()
+            if found != names:
+                absent = set(names) - set(found)
+                if absent:
+                    lacking = abridge(name for name in names if name in absent)
+                    raise DtexpError(f"The model needs columns that the table lacks: {lacking}.")
+                table = table[names]
+        if table.shape[1] != len(names):
+            raise DtexpError(
+                f"X has {table.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{len(names)} features as input."
+            )
+        return self.schema_.encode(table)
+
+
+def has_names(X: Any) -> bool:
+    return any(isinstance(name, str) for name in getattr(X, "columns", ()))
+
+
+class Classifier(ClassifierMixin, Estimator):
+    def predict_proba(self, X: Any) -> Array:
+        """Probabilities in the order of `classes_`."""
+        estimates = self.estimate(X)
+        in_order = (self._sorted_classes[:-1] < self._sorted_classes[1:]).all()
+        return estimates if in_order else estimates[:, self._sorted_classes]
+
+    def predict(self, X: Any) -> Array:
+        """The likeliest class, or with a `cost_matrix` the cheapest.
+
+        A tie goes to the first declared class, or else the first sorted.
+        """
+        return self.decide(self.estimate(X))
+
+    def decide(self, estimates: Array) -> Array:
+        """The classes for probabilities in the schema's order."""
+        return self.classes_[np.argsort(self._sorted_classes)].take(decide(estimates, self.costs_))
+
+
+class Regressor(RegressorMixin, Estimator):
+    def predict(self, X: Any) -> Array:
+        return self.estimate(X)[:, 0]

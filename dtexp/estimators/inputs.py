@@ -1,0 +1,178 @@
+"""From what users pass to `fit` and `predict` to the engine's arrays."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_array, check_consistent_length, column_or_1d
+
+from dtexp.errors import DtexpError, abridge, unknown
+from dtexp.grow.training import Training
+from dtexp.jit import Array
+from dtexp.tree import Schema
+from dtexp.tree.schema import level_text
+
+MOST_CLASSES = 1000
+LARGEST_TARGET = 1e60  # held-out errors are raised to the fourth power
+
+Table = pd.DataFrame | Array
+
+
+def as_table(features: Any) -> Table:
+    """A frame, or a matrix of numbers. Anything else with text in it becomes a frame."""
+    if isinstance(features, pd.DataFrame) and not features.empty:
+        return features
+    if (
+        type(features) is np.ndarray
+        and features.ndim == 2
+        and features.size
+        and features.dtype.kind == "f"
+    ):
+        return features
+    if hasattr(features, "columns") and hasattr(features, "to_pandas"):  # polars, Arrow
+        return as_table(features.to_pandas())
+    cells = check_array(features, dtype=None, ensure_all_finite=False)
+    if cells.dtype.kind in "fiub":
+        return np.asarray(cells)
+    if isinstance(features, list | tuple):  # numpy would turn the numbers in mixed rows into text
+        cells = np.array(features, dtype=object)
+    return pd.DataFrame(cells, columns=[f"x{at}" for at in range(cells.shape[1])])
+
+
+def prepare(
+    table: Table, y: Any, sample_weight: Any, class_weight: Any, regression: bool
+) -> Training:
+    declared = getattr(getattr(y, "dtype", None), "categories", None)
+    if y is None:
+        raise DtexpError("This estimator requires y to be passed, but the target y is None.")
+    labels = y if isinstance(y, pd.Series) else pd.Series(column_or_1d(y, warn=True), copy=False)
+    check_consistent_length(table, labels)
+    if labels.dtype.kind == "c":
+        raise DtexpError("Complex data not supported.")
+    for row in np.flatnonzero(labels.isna())[:1]:
+        raise DtexpError(
+            f"The target y contains NaN or is missing in row {row + 1}. Drop such rows."
+        )
+    weights = _sample_weights(sample_weight, len(labels))
+    classes = None
+    if regression:
+        targets = _numbers(labels)
+    else:
+        classes, targets = _classes(labels, declared)
+        weights *= _class_weights(class_weight, classes, targets, weights)[targets]
+    counted = weights > 0
+    if not counted.any():
+        raise DtexpError(
+            "Every weight is zero. Sample weights must contain at least one non-zero number."
+        )
+    # AdaBoost's weights sum to 1, which would leave too few cases for any split.
+    weights /= min(weights[counted].mean(), 1.0)
+    schema = Schema.infer(table if counted.all() else table[counted], classes)
+    n_declared = max(len(classes or ()), 0 if declared is None else len(declared))
+    values = schema.encode(table)
+    had_gaps = np.isnan(values).any(axis=0).tolist()
+    if any(had_gaps):
+        pairs = zip(schema.features, had_gaps, strict=True)
+        schema = replace(schema, features=tuple(replace(each, had_gaps=had) for each, had in pairs))
+    return Training(schema, values, targets.astype(np.float64), weights, n_declared)
+
+
+def sortable(keys: Any, n_rows: int, name: str) -> Array | None:
+    """Groups or times as whole numbers in their own order."""
+    if keys is None:
+        return None
+    codes = pd.factorize(keys if isinstance(keys, pd.Series) else np.asarray(keys), sort=True)[0]
+    if codes.shape != (n_rows,) or (codes < 0).any():
+        raise DtexpError(f"{name} must have a value for each of the {n_rows:,} rows.")
+    return codes
+
+
+def cost_table(cost_matrix: Any, classes: Sequence[Any]) -> Array:
+    """costs[actual, predicted] from {actual: {predicted: cost}}; other mistakes cost 1."""
+    names = [level_text(label) for label in classes]
+    costs = 1 - np.eye(len(names))
+    try:
+        for actual, row in cost_matrix.items():
+            for predicted, cost in row.items():
+                if not 0 <= cost < np.inf:
+                    raise TypeError
+                if {level_text(actual), level_text(predicted)} <= set(names):  # a fold may lack one
+                    costs[names.index(level_text(actual)), names.index(level_text(predicted))] = (
+                        cost
+                    )
+    except (AttributeError, TypeError):
+        raise DtexpError(
+            f"cost_matrix={cost_matrix!r} is not valid. Give {{actual: {{predicted: cost}}}}, "
+            "with costs of 0 or more."
+        ) from None
+    return costs
+
+
+def _numbers(labels: "pd.Series[Any]") -> Array:
+    targets = pd.to_numeric(labels.to_numpy(), errors="coerce").astype(np.float64)
+    for row in np.flatnonzero(~(np.abs(targets) <= LARGEST_TARGET))[:1]:
+        raise DtexpError(
+            f"Regression needs a target of numbers within ±{LARGEST_TARGET:g}, not text or "
+            f"infinity, but row {row + 1} has {labels.iloc[row]!r}."
+        )
+    return targets
+
+
+def _classes(labels: "pd.Series[Any]", declared: Any) -> tuple[list[Any], Array]:
+    """The classes that occur, in declared or else sorted order, and each row's position."""
+    codes, found = labels.array.factorize()
+    distinct = found.tolist()
+    if (
+        any(isinstance(label, float) and not label.is_integer() for label in distinct)
+        and declared is None
+    ):
+        raise DtexpError(
+            "Unknown label type: continuous. A classifier needs classes; for a target of "
+            "numbers use a regressor."
+        )
+    if len(distinct) > MOST_CLASSES:
+        raise DtexpError(
+            f"The target has {len(distinct):,} classes; the limit is {MOST_CLASSES:,}."
+        )
+    if len({isinstance(label, str) for label in distinct}) > 1:
+        raise DtexpError(f"The target mixes text and numbers: {abridge(map(repr, distinct), 6)}.")
+    classes = sorted(distinct, key=None if declared is None else list(declared).index)
+    positions = {label: position for position, label in enumerate(classes)}
+    return classes, np.array([positions[label] for label in distinct])[codes]
+
+
+def _sample_weights(sample_weight: Any, n_rows: int) -> Array:
+    if sample_weight is None:
+        return np.ones(n_rows)
+    weights = np.array(np.asarray(sample_weight), np.float64)
+    if weights.ndim == 0:
+        weights = np.full(n_rows, weights)
+    if weights.shape != (n_rows,):
+        raise DtexpError(f"sample_weight has shape {weights.shape}, but there are {n_rows} rows.")
+    for row in np.flatnonzero(~((weights >= 0) & (weights < np.inf)))[:1]:
+        raise DtexpError(
+            f"Weights must be finite and not negative; row {row + 1} has {weights[row]}."
+        )
+    return weights
+
+
+def _class_weights(class_weight: Any, classes: list[Any], targets: Array, weights: Array) -> Array:
+    if class_weight is None:
+        return np.ones(len(classes))
+    if class_weight == "balanced":
+        totals = np.bincount(targets, weights, len(classes))
+        return np.divide(
+            totals[totals > 0].mean(), totals, out=np.ones(len(classes)), where=totals > 0
+        )
+    if not isinstance(class_weight, dict):
+        raise DtexpError(
+            f"class_weight={class_weight!r} must be 'balanced' or a weight for each class."
+        )
+    given = {level_text(label): weight for label, weight in class_weight.items()}
+    names = [level_text(label) for label in classes]
+    # A fold may lack a class, so a stray name is a slip only if some class goes unnamed.
+    for stray in given.keys() - set(names) if set(names) - given.keys() else ():
+        raise unknown("class in class_weight", stray, names)
+    return _sample_weights([given.get(name, 1.0) for name in names], len(names))

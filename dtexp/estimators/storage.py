@@ -1,0 +1,172 @@
+"""model.json: a fitted estimator as plain data. Loading one runs no code from it."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+import dtexp.estimators
+from dtexp.errors import DtexpError
+from dtexp.estimators.base import Estimator
+from dtexp.estimators.trees import TreeEstimator
+from dtexp.files import written_whole
+from dtexp.pruning.result import NEVER, Pruned, Steps
+from dtexp.settings.pruners import Pruner
+from dtexp.tree import Schema
+from dtexp.tree.format import Damaged, Index, StoredTree, require, restore_tree, store_tree
+from dtexp.tree.schema import level_text
+
+FORMAT = "dtexp-model"
+VERSION = 1
+
+Columns = dict[str, list[int | float | str | None]]
+
+
+class Header(msgspec.Struct):
+    format: str
+    version: int
+
+
+class StoredPruning(msgspec.Struct, forbid_unknown_fields=True):
+    """The sequence over the stored tree's nodes; a `cut_at` of -1 means never."""
+
+    chosen: Index
+    cut_at: list[Index]
+    stand_in: list[Index]
+    columns: Columns
+    decisions: Columns
+
+
+class StoredModel(Header, forbid_unknown_fields=True):
+    estimator: str
+    params: dict[str, Any]
+    seed: int
+    schema: Schema
+    named_features: bool
+    trees: list[StoredTree]
+    pruning: StoredPruning | None = None
+
+
+def save(model: Estimator, path: str | PathLike[str]) -> None:
+    assert isinstance(model, TreeEstimator)
+    # A subclass is stored as the estimator it extends, so that loading needs no foreign code.
+    own = next(cls for cls in type(model).__mro__ if cls is _estimators().get(cls.__name__))
+    params = {
+        name: getattr(model, name, default)
+        for name, default in own().get_params(deep=False).items()
+    }
+    stored = StoredModel(
+        FORMAT,
+        VERSION,
+        own.__name__,
+        {name: _plain(value) for name, value in params.items()},
+        model.seed_,
+        model.schema_,
+        hasattr(model, "feature_names_in_"),
+        [store_tree(model.pruned_.steps.nodes)],
+        _store_pruning(model.pruned_),
+    )
+    with written_whole(Path(path)) as file:
+        file.write(msgspec.json.encode(stored))
+
+
+def load(path: str | PathLike[str]) -> Any:
+    """Read an estimator that `save` wrote, or the model.json of a run."""
+    try:
+        content = Path(path).expanduser().read_bytes()
+        header = msgspec.json.decode(content, type=Header)
+        require(header.format == FORMAT and header.version > 0, "it is some other kind of file")
+        if header.version > VERSION:
+            raise DtexpError(
+                f"{path} has format version {header.version}, and this dtexp reads up to "
+                f"{VERSION}. Upgrade dtexp."
+            )
+        return _restore(msgspec.json.decode(content, type=StoredModel))
+    except OSError as problem:
+        raise DtexpError(f"The model {path} cannot be read: {problem.strerror}.") from None
+    except (msgspec.DecodeError, Damaged, RecursionError, UnicodeError) as problem:
+        raise DtexpError(f"{path} is not a whole dtexp model: {problem}.") from None
+
+
+def _estimators() -> dict[str, Any]:
+    return {name: getattr(dtexp.estimators, name) for name in dtexp.estimators.__all__}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Pruner):
+        value = {"name": value.name, **value.get_params()}
+    if isinstance(value, dict):
+        return {level_text(key): _plain(each) for key, each in value.items()}
+    if isinstance(value, np.random.RandomState):
+        return None
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _restore(stored: StoredModel) -> Estimator:
+    require(
+        stored.estimator in _estimators(), f"it names an unknown estimator, {stored.estimator!r}"
+    )
+    model = _estimators()[stored.estimator]()
+    require(stored.params.keys() <= model.get_params().keys(), "it has unknown settings")
+    vars(model).update(stored.params, seed_=stored.seed)
+    _check_schema(stored.schema, model.task == "regression")
+    require(len(stored.trees) == 1 and stored.pruning is not None, "it does not hold one tree")
+    assert stored.pruning
+    model._adopt_tree(
+        _restore_pruning(stored.pruning, stored.trees[0], stored.schema), stored.named_features
+    )
+    return model
+
+
+def _check_schema(schema: Schema, regression: bool) -> None:
+    require(schema.is_regression == regression, "its classes do not suit its estimator")
+    require(bool(schema.features) and schema.classes != (), "it has no features or no classes")
+    require(
+        len({isinstance(label, str) for label in schema.classes or ()}) < 2, "its classes are mixed"
+    )
+    for names in (schema.names, schema.classes, *(feature.levels for feature in schema.features)):
+        require(len(set(names or ())) == len(names or ()), "a name is repeated")
+    require(~(schema.is_category & schema.is_date), "a feature has both levels and dates")
+
+
+def _store_pruning(pruned: Pruned) -> StoredPruning:
+    steps = pruned.steps
+    return StoredPruning(
+        pruned.chosen,
+        np.where(steps.cut_at == NEVER, -1, steps.cut_at).tolist(),
+        steps.stand_in.tolist(),
+        {name: column.tolist() for name, column in pruned.columns.items()},
+        {name: column.tolist() for name, column in pruned.working.items()},
+    )
+
+
+def _restore_pruning(stored: StoredPruning, tree: StoredTree, schema: Schema) -> Pruned:
+    own = np.arange(len(tree.weight))
+    cut_at, stand_in = np.array(stored.cut_at, np.int64), np.array(stored.stand_in, np.int64)
+    require(len(cut_at) == len(stand_in) == len(own), "its pruning steps do not match its nodes")
+    require(
+        (stand_in >= own) & (stand_in < len(own)) & (cut_at <= len(own)),
+        "a pruning step is out of range",
+    )
+    nodes = restore_tree(tree, schema, other_roots=stand_in[stand_in != own])
+    steps = Steps(nodes, np.where(cut_at < 0, NEVER, cut_at), stand_in)
+    require(0 <= stored.chosen < steps.count, "the chosen step is out of range")
+    require(
+        {len(column) for column in stored.columns.values()} <= {steps.count},
+        "its steps differ in number",
+    )
+    require(
+        len({len(column) for column in stored.decisions.values()}) < 2,
+        "its decisions differ in number",
+    )
+    return Pruned(steps, stored.chosen, _arrays(stored.columns), _arrays(stored.decisions))
+
+
+def _arrays(columns: Columns) -> dict[str, Any]:
+    """JSON has null for a figure that does not apply."""
+    return {
+        name: np.array([np.nan if cell is None else cell for cell in cells])
+        for name, cells in columns.items()
+    }

@@ -1,0 +1,28 @@
+"""Runs and worked solutions from Python."""
+
+from pathlib import Path
+from typing import Any
+
+from dtexp.errors import DtexpError
+from dtexp.estimators.trees import TreeEstimator
+from dtexp.experiment.composing import compose
+from dtexp.experiment.job import prepare_job
+from dtexp.experiment.result import Result
+from dtexp.report.worked import worked_solution
+
+
+def run(*overrides: str, config_dir: str | Path | None = None) -> Result:
+    """Run and log one job, as `dtexp algo=c45 prune=pep` does."""
+    from dtexp.experiment.logged import run_logged  # MLflow is slow to import
+    from dtexp.experiment.tracking.store import open_store
+
+    job = prepare_job(compose(overrides, config_dir))
+    return run_logged(job, open_store(job.config.tracking))
+
+
+def explain(model: Any, X: Any, y: Any, max_depth: int | None = None, **fit_arguments: Any) -> str:
+    """The worked solution of a single tree, given the data that it was fitted on."""
+    if not isinstance(model, TreeEstimator):
+        raise DtexpError(f"A worked solution needs a single tree, not a {type(model).__name__}.")
+    replay = model.replay(X, y, **fit_arguments)
+    return "\n".join(worked_solution(replay, model.pruned_, max_depth))

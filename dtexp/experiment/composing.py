@@ -1,0 +1,79 @@
+"""The boundary with Hydra: composing a configuration, and putting its errors in plain words."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import hydra
+import yaml
+from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from dtexp.errors import DtexpError, unknown
+from dtexp.experiment.config import CONF, GROUPS, Config, parse
+from dtexp.experiment.overrides import prepare
+
+
+def compose(overrides: Sequence[str], config_dir: str | Path | None = None) -> Config:
+    """The configuration of one run, outside the command line."""
+    prepared = [prepare(override, sweeping=False) for override in overrides]
+    if config_dir is not None:
+        prepared.append(f"hydra.searchpath=['file://{Path(config_dir).resolve()}']")
+    with plain_errors(), hydra.initialize_config_dir(str(CONF), version_base="1.3"):
+        composed = hydra.compose("config", prepared, return_hydra_config=True)
+        if composed.hydra.sweeper.get("params"):
+            raise DtexpError("That study is a sweep. Run it from the command line.")
+        return from_hydra(composed, composed.hydra)
+
+
+def from_hydra(composed: DictConfig, about: Any) -> Config:
+    """`about` is the configuration's `hydra` node, which knows the files that were chosen."""
+    with plain_errors():
+        keys = [str(key) for key in composed if key != "hydra"]
+        plain: Any = OmegaConf.to_container(OmegaConf.masked_copy(composed, keys), resolve=True)
+    for group in GROUPS:
+        if isinstance(plain.get(group), Mapping):
+            plain[group]["option"] = about.runtime.choices.get(group)
+    sources = about.runtime.config_sources
+    return parse(
+        plain, [each.path for each in sources if each.schema == "file" and Path(each.path) != CONF]
+    )
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except (HydraException, OmegaConfBaseException, yaml.YAMLError) as problem:
+        raise _in_plain_words(problem) from None
+
+
+def _in_plain_words(problem: Exception) -> DtexpError:
+    text = str(problem)
+    if isinstance(problem, MissingConfigException) and problem.options and problem.missing_cfg_file:
+        group, _, option = problem.missing_cfg_file.rpartition("/")
+        return unknown(group, option, problem.options)
+    if isinstance(problem, OverrideParseException):
+        return DtexpError(
+            f"'{problem.override}' cannot be read. Put its value in quotes: \"key='value'\"."
+        )
+    if found := re.search(r"Could not override '([^']+)'", text):
+        return _unknown_key(found[1], problem.__cause__)
+    if found := re.search(r"Ambiguous value for argument '(.+)'", text):
+        return DtexpError(f"{found[1]} has several values. To sweep over them, add -m.")
+    return DtexpError(" ".join(text.split("\n\n")[0].split()))
+
+
+def _unknown_key(key: str, cause: BaseException | None) -> DtexpError:
+    """OmegaConf's error holds the node that lacks the key, and so the keys that it has."""
+    node = getattr(cause, "parent_node", None)
+    if not isinstance(node, DictConfig):
+        return DtexpError(f"Unknown setting '{key}'. `dtexp --help` lists the groups.")
+    lacking = str(getattr(cause, "full_key", key))
+    prefix = lacking[: lacking.rfind(".") + 1]
+    known = [f"{prefix}{name!s}" for name in node if name not in ("name", "hydra", "sweep")]
+    owner = f" of {prefix[:-1]}={node['name']}" if "name" in node else ""
+    return unknown(f"setting{owner}", key, known)

@@ -1,0 +1,147 @@
+"""Which rows train and which test. That depends on the data, `eval` and `seed` alone."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from dtexp.data import Dataset
+from dtexp.data.files import read_like
+from dtexp.data.names import find
+from dtexp.errors import DtexpError, abridge
+from dtexp.estimators.inputs import sortable
+from dtexp.experiment.config import Config
+from dtexp.resampling import Split, Splitter
+from dtexp.tree.schema import level_text
+
+
+@dataclass(frozen=True)
+class Plan:
+    """With `tests_final`, the one split's model is the final model; else all rows train it."""
+
+    data: Dataset
+    splitter: Splitter
+    splits: list[Split]
+    description: str
+    tests_final: bool = False
+    repeats: int = 1
+    notices: list[str] = field(default_factory=list)
+
+    @property
+    def final_rows(self) -> Any:
+        return self.splits[0][0] if self.tests_final else np.arange(len(self.data.table))
+
+
+def steering_columns(config: Config) -> dict[str, Any]:
+    return {f"eval.{key}": config.eval.settings.get(key) for key in ("group", "column")}
+
+
+def plan_evaluation(config: Config, data: Dataset) -> Plan:
+    settings, n_rows = config.eval.settings, len(data.table)
+    groups, times = (
+        None if column is None else data.table[find(column, data.table.columns, key)]
+        for key, column in steering_columns(config).items()
+    )
+    if times is not None and times.dtype.kind not in "Mfiu":
+        raise DtexpError(
+            f"eval.column: '{times.name}' must hold dates or numbers, not '{times.iloc[0]}'."
+        )
+    strata = data.truth if data.classes else None
+    splitter = Splitter(
+        n_rows,
+        strata,
+        sortable(groups, n_rows, "eval.group"),
+        sortable(times, n_rows, "eval.column"),
+    )
+    if splitter.most_folds < (2 if times is None else 1):
+        raise DtexpError(
+            "The column for eval.group or eval.column has one value, so nothing can be held out."
+        )
+    rng = np.random.default_rng(config.run.seed)
+    if config.eval.name == "none":
+        return Plan(data, splitter, [], "no test")
+    if config.eval.name == "cv":
+        return _cross_validation(data, splitter, settings["folds"], settings["repeats"], rng)
+    if config.eval.name == "file":
+        return _test_file(data, config)
+    if times is not None and settings["start"] is not None:
+        split = _split_at(times, settings["start"])
+    else:
+        split = splitter.hold_out(settings["test_fraction"], rng)
+    since = (
+        ""
+        if times is None
+        else f" from {str(times.iloc[split[1]].min()).removesuffix(' 00:00:00')} on"
+    )
+    return Plan(data, splitter, [split], f"{len(split[1]):,} test rows{since}", tests_final=True)
+
+
+def _cross_validation(
+    data: Dataset, splitter: Splitter, wanted: int, repeats: int, rng: np.random.Generator
+) -> Plan:
+    n_folds, notices = min(wanted, splitter.most_folds), []
+    if data.classes:
+        sizes = np.bincount(data.truth)
+        runner_up = int(np.sort(sizes)[-2])
+        # Every fold should hold two classes, unless leave-one-out was asked for.
+        if runner_up > 1 and wanted != len(data.table):
+            n_folds = min(n_folds, runner_up)
+        rare = [label for label, size in zip(data.classes, sizes, strict=True) if size < n_folds]
+        if rare:
+            notices.append(
+                f"Class {abridge(rare, 8)}: fewer rows than folds, so some folds lack it."
+            )
+    if n_folds < wanted:
+        notices.append(f"The data allows {n_folds} folds, not {wanted}.")
+    splits = [split for _ in range(repeats) for split in splitter.folds(n_folds, rng)]
+    times = f"{repeats} × " if repeats > 1 else ""
+    kind = "" if splitter.groups is None else " grouped"
+    return Plan(
+        data,
+        splitter,
+        splits,
+        f"{times}{n_folds}-fold{kind} cross-validation",
+        False,
+        repeats,
+        notices,
+    )
+
+
+def _split_at(times: "pd.Series[Any]", start: Any) -> Split:
+    try:
+        first = (
+            pd.to_datetime(str(start), format="ISO8601")
+            if times.dtype.kind == "M"
+            else float(start)
+        )
+    except ValueError:
+        raise DtexpError(
+            f"eval.start={start} must be a number, or a date such as 2024-07-01."
+        ) from None
+    later = (times >= first).to_numpy()
+    if later.all() or not later.any():
+        raise DtexpError(
+            f"eval.start={start} must lie after {times.min()} and not after {times.max()}."
+        )
+    return np.flatnonzero(~later), np.flatnonzero(later)
+
+
+def _test_file(data: Dataset, config: Config) -> Plan:
+    test, notices = read_like(data, config.dataset.settings | config.eval.settings)
+    target = data.target_name
+    if data.classes:
+        labels = (
+            test[target].map(level_text).map({level_text(label): label for label in data.classes})
+        )
+        if labels.isna().any():
+            new = abridge(test[target][labels.isna()].unique())
+            raise DtexpError(f"eval.path has classes that the training data lacks: {new}.")
+        test[target] = labels.astype(data.target.dtype)
+    table = pd.concat([data.table[test.columns], test], ignore_index=True)
+    both = replace(data, table=table, training_dtypes=data.features.dtypes.to_dict())
+    rows = np.arange(len(both.table))
+    split = rows[: len(data.table)], rows[len(data.table) :]
+    return Plan(
+        both, Splitter(len(rows)), [split], f"{len(test):,} rows of a test file", True, 1, notices
+    )

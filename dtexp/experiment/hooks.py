@@ -1,0 +1,30 @@
+"""How Hydra tells the command line that a sweep starts, and how an error gets back past Hydra."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, ClassVar
+
+from hydra.experimental.callback import Callback
+from omegaconf import DictConfig
+
+
+class Refusal(BaseException):
+    """Its cause is the real error."""
+
+
+@contextmanager
+def bypassing_hydra() -> Iterator[None]:
+    """Hydra makes a warning of a callback's Exception, and prints every override for a job's."""
+    try:
+        yield
+    except Exception as problem:
+        raise Refusal from problem
+
+
+class SweepCallback(Callback):
+    on_start: ClassVar[list[Callable[[DictConfig], None]]] = []
+
+    def on_multirun_start(self, config: DictConfig, **_: Any) -> None:
+        with bypassing_hydra():
+            for listener in self.on_start:
+                listener(config)

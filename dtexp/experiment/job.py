@@ -1,0 +1,156 @@
+"""A configuration joined with its data: every choice settled, and known to make sense."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import dtexp
+from dtexp.data import Dataset
+from dtexp.data.loading import load_dataset
+from dtexp.data.names import find
+from dtexp.estimators.inputs import cost_table
+from dtexp.experiment.config import Choice, Config
+from dtexp.experiment.evaluation import Plan, plan_evaluation, steering_columns
+from dtexp.experiment.scores import Predictions, score
+from dtexp.jit import Array
+from dtexp.registry import ALGORITHMS, CRITERIA, PRUNERS, Unsuited
+from dtexp.settings.checking import parameters
+from dtexp.settings.run import RunSettings
+from dtexp.tree.schema import level_text
+
+
+@dataclass(frozen=True)
+class Job:
+    config: Config
+    plan: Plan
+
+    @property
+    def data(self) -> Dataset:
+        return self.plan.data
+
+    @property
+    def name(self) -> str:
+        return f"{self.data.name}-{self.config.algo.option}-{self.config.prune.option}"
+
+    @property
+    def metric(self) -> str:
+        return self.config.run.metric or ""
+
+    @property
+    def positive(self) -> int | None:
+        return None if self.data.positive is None else self.data.classes.index(self.data.positive)
+
+    @cached_property
+    def costs(self) -> Array | None:
+        given = self.config.algo.settings.get("cost_matrix")
+        return None if given is None else cost_table(given, self.data.classes)
+
+    @cached_property
+    def identity(self) -> str:
+        """Equal for two jobs that must give the same result."""
+        facts = (sorted(self.config.params().items()), self.data.digest, dtexp.__version__)
+        return hashlib.sha256(repr(facts).encode()).hexdigest()[:32]
+
+    def training_part(self, rows: Array) -> tuple[Any, Any, dict[str, Array]]:
+        """The arguments of `fit` for some rows: features, target, and those that go by name."""
+        data, splitter = self.data, self.plan.splitter
+        extras = {"sample_weight": data.weights, "groups": splitter.groups, "times": splitter.times}
+        given = {key: values[rows] for key, values in extras.items() if values is not None}
+        return data.training_features(rows), data.target.take(rows), given
+
+    def new_model(self, n_jobs: int) -> Any:
+        config, factory = self.config, ALGORITHMS.get(self.config.algo.name).load(self.data.task)
+        supplied = {
+            "criterion": config.criterion.name,
+            "prune": {"name": config.prune.name, **config.prune.settings},
+            "random_state": config.run.seed,
+            "n_jobs": n_jobs,
+        }
+        taken = {key: value for key, value in supplied.items() if key in parameters(factory)}
+        return factory(**config.algo.settings, **taken)
+
+
+def prepare_job(config: Config) -> Job:
+    data = load_dataset(config.dataset.name, config.dataset.settings, steering_columns(config))
+    takes = parameters(ALGORITHMS.get(config.algo.name, data.task).load(data.task))
+    for group, neutral in (("criterion", "auto"), ("prune", "none")):
+        if group not in takes and config.choices[group].name != neutral:
+            reason = ALGORITHMS.get(config.algo.name).traits.get(
+                f"no_{group}", "it is not a single tree"
+            )
+            raise Unsuited(
+                f"{group}={config.choices[group].option} means nothing for algo={config.algo.option}: {reason}."
+            )
+    PRUNERS.get(config.prune.name, data.task)
+    criterion = config.criterion
+    if criterion.name == "auto":
+        own = ("gini" if data.classes else "squared_error") if "criterion" in takes else "auto"
+        criterion = Choice(own, own, {})
+    else:
+        CRITERIA.get(criterion.name, data.task)
+    settled = {"task": data.task, "positive": data.positive}
+    config = replace(
+        config,
+        dataset=_with_whole_path(
+            replace(config.dataset, settings=config.dataset.settings | settled)
+        ),
+        eval=_with_whole_path(config.eval),
+        algo=_with_known_classes(config.algo, data),
+        criterion=criterion,
+        run=RunSettings(
+            **vars(config.run) | {"metric": config.run.metric or _default_metric(data)}
+        ),
+    )
+    job = Job(config, plan_evaluation(config, data))
+    _check_metric(job)
+    return job
+
+
+def _default_metric(data: Dataset) -> str:
+    return {0: "rmse", 2: "roc_auc"}.get(len(data.classes), "accuracy")
+
+
+def _with_whole_path(choice: Choice) -> Choice:
+    """So that `explain` and `rerun` find the file from any folder."""
+    if not isinstance(choice.settings.get("path"), str) or choice.name != "file":
+        return choice
+    return replace(
+        choice,
+        settings=choice.settings
+        | {"path": str(Path(choice.settings["path"]).expanduser().absolute())},
+    )
+
+
+def _with_known_classes(algo: Choice, data: Dataset) -> Choice:
+    """Refuse a class name that is misspelt, and a setting that regression would ignore."""
+    names, settings = [level_text(label) for label in data.classes], dict(algo.settings)
+    for key, neutral in (("class_weight", None), ("cost_matrix", None), ("max_purity", 1)):
+        if not names and settings.get(key, neutral) != neutral:
+            raise Unsuited(f"algo.{key} needs classes, and this target's task is regression.")
+
+    def respelt(by_class: Any, key: str) -> Any:
+        if not isinstance(by_class, dict):
+            return by_class
+        return {
+            find(level_text(label), names, f"algo.{key}", "class"): respelt(v, key)
+            for label, v in by_class.items()
+        }
+
+    for key in settings.keys() & {"class_weight", "cost_matrix"}:
+        settings[key] = respelt(settings[key], key)
+    return replace(algo, settings=settings)
+
+
+def _check_metric(job: Job) -> None:
+    labels, n_classes = np.arange(2), len(job.data.classes)
+    sample = Predictions(labels, labels, np.eye(2, n_classes) if n_classes else None, np.ones(2))
+    known = score(sample, job.positive, job.costs)
+    if job.metric not in known:
+        hint = " metric=cost needs algo.cost_matrix." if job.metric == "cost" else ""
+        raise Unsuited(
+            f"metric={job.metric} does not suit this run. Choices: {', '.join(known)}.{hint}"
+        )

@@ -1,0 +1,115 @@
+"""What dtexp must know of Hydra's launchers and sweepers."""
+
+import math
+import os
+from dataclasses import replace
+from typing import Any
+
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override
+from omegaconf import DictConfig
+
+from dtexp.errors import DtexpError
+from dtexp.experiment.composing import from_hydra
+from dtexp.experiment.config import Config
+from dtexp.parallel import count_threads
+from dtexp.settings.run import LOWER_IS_BETTER, RunSettings, Tracking
+
+MOST_VALUES_CHECKED = 4  # of a longer list only the ends are, since each check takes 50 ms
+
+
+def _overrides(config: DictConfig) -> list[Override]:
+    """A saved study's overrides, then the command line's, which win."""
+    saved = [f"{key}={value}" for key, value in (config.hydra.sweeper.get("params") or {}).items()]
+    parser = OverridesParser.create(GlobalHydra.instance().config_loader())
+    parsed = parser.parse_overrides([*saved, *config.hydra.overrides.task])
+    return list({override.key_or_group: override for override in parsed}.values())
+
+
+def _is_optimising(about: Any) -> bool:
+    return "direction" in about.sweeper
+
+
+def is_maximising(about: Any) -> bool:
+    return _is_optimising(about) and "maximize" in str(about.sweeper.direction)
+
+
+def count_jobs(config: DictConfig) -> int | None:
+    if _is_optimising(config.hydra):
+        return config.hydra.sweeper.get("n_trials")
+    swept = [override for override in _overrides(config) if override.is_sweep_override()]
+    if not all(override.is_discrete_sweep() for override in swept):
+        return None
+    return math.prod(len(list(override.sweep_string_iterator())) for override in swept)
+
+
+def sweep_name(config: DictConfig) -> str:
+    swept = [
+        override.key_or_group for override in _overrides(config) if override.is_sweep_override()
+    ]
+    return config.hydra.runtime.choices.get("experiment") or f"sweep-{'-'.join(swept) or 'one'}"
+
+
+def check_sweep(config: DictConfig) -> None:
+    """Refuse a wrong setting before any run exists: each swept value, beside the others' first."""
+    overrides = _overrides(config)
+    values = [
+        [f"{each.get_key_element()}={value}" for value in each.sweep_string_iterator()]
+        if each.is_sweep_override()
+        else [each.input_line or ""]
+        for each in overrides
+        if each.is_discrete_sweep() or not each.is_sweep_override()
+    ]
+    first = [options[0] for options in values]
+    trials = [first] + [
+        [*first[:at], option, *first[at + 1 :]]
+        for at, options in enumerate(values)
+        for option in (options[1:] if len(options) <= MOST_VALUES_CHECKED else options[-1:])
+    ]
+    loader = GlobalHydra.instance().config_loader()
+    for trial in trials:
+        composed = loader.load_sweep_config(config, trial)
+        checked = from_hydra(composed, composed.hydra)
+    if _is_optimising(config.hydra):
+        _point_optimiser(config, checked)
+
+
+def _point_optimiser(config: DictConfig, checked: Config) -> None:
+    """The sweeper is built from this config next, so its direction can still be set."""
+    from dtexp.experiment.job import prepare_job
+
+    metric = checked.run.metric or prepare_job(checked).metric
+    config.hydra.sweeper.direction = "minimize" if metric in LOWER_IS_BETTER else "maximize"
+
+
+def check_store(config: DictConfig, tracking: Tracking) -> None:
+    launcher = config.hydra.launcher
+    target, uri = (
+        str(launcher.get("_target_")),
+        tracking.uri or os.environ.get("MLFLOW_TRACKING_URI") or "sqlite:",
+    )
+    spans_machines = (
+        "Slurm" in target
+        or "RayAWS" in target
+        or ("RayLauncher" in target and launcher.ray.init.get("address") not in (None, "local"))
+    )
+    if spans_machines and uri.startswith("sqlite:"):
+        raise DtexpError(
+            "This launcher runs jobs on other machines, and SQLite cannot be shared safely over "
+            "a network. Start `mlflow server` and set tracking.uri to it."
+        )
+    if spans_machines and not tracking.uri:
+        raise DtexpError("Jobs on other machines do not see MLFLOW_TRACKING_URI. Set tracking.uri.")
+
+
+def with_thread_budget(config: Config, about: Any) -> Config:
+    """Unless `threads` is set, parallel jobs share the cores rather than each taking them all."""
+    launcher, n_cores = about.launcher, count_threads(-1)
+    if config.run.threads != -1 or "BasicLauncher" in launcher._target_:
+        return config
+    n_workers = launcher.get("n_jobs", n_cores)
+    n_threads = launcher.get("cpus_per_task") or n_cores // (
+        n_workers if n_workers > 0 else n_cores
+    )
+    return replace(config, run=RunSettings(**vars(config.run) | {"threads": max(n_threads, 1)}))

@@ -1,0 +1,95 @@
+"""Running a job as an MLflow run whose status tells the truth."""
+
+import shutil
+import tempfile
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import msgspec
+
+from dtexp.experiment.artifacts import write_artifacts
+from dtexp.experiment.job import Job
+from dtexp.experiment.record import Record, completed, opening_record
+from dtexp.experiment.result import Result
+from dtexp.experiment.runner import run_job
+from dtexp.experiment.secrets import redact
+from dtexp.experiment.tracking import writing
+from dtexp.experiment.tracking.store import Store, TrackingError
+from dtexp.settings.run import Tracking
+
+
+def run_logged(
+    job: Job,
+    store: Store | None,
+    parent_id: str | None = None,
+    on_fit: Callable[[int, int], None] = lambda done, total: None,
+) -> Result:
+    """Run and log a job. If the store is away, the result is kept for `dtexp sync`."""
+    record = opening_record(job)
+    record.tags |= {writing.PARENT_TAG: parent_id} if parent_id else {}
+    with suppress(TrackingError):
+        record.run_id = writing.start_run(store, record.name, record.tags) if store else None
+    with _ended_on_failure(store, record), _scratch_folder(job.config.tracking) as folder:
+        result = run_job(job, on_fit)
+        (folder / "artifacts").mkdir()
+        write_artifacts(result, folder / "artifacts")
+        record = completed(record, result)
+        if store and record.run_id:
+            with suppress(TrackingError):
+                _finish(store, record.run_id, record, folder)
+                result.run_id = record.run_id
+        if result.run_id is None:
+            (folder / "record.json").write_bytes(msgspec.json.encode(record))
+            unlogged_folder(job.config.tracking).mkdir(exist_ok=True)
+            folder.rename(unlogged_folder(job.config.tracking) / uuid.uuid4().hex)
+    return result
+
+
+def unlogged_folder(tracking: Tracking) -> Path:
+    return Path(tracking.dir).expanduser() / "unlogged"
+
+
+def log_kept_results(store: Store, tracking: Tracking) -> int:
+    """Log the results that were kept while the store was away, and return their number."""
+    kept = sorted(unlogged_folder(tracking).glob("*/record.json"))
+    for path in kept:
+        record = msgspec.json.decode(path.read_bytes(), type=Record)
+        if record.run_id is None or not store.search(
+            f"attributes.run_id = '{record.run_id}'", limit=1
+        ):
+            record.run_id = writing.start_run(store, record.name, record.tags)
+            path.write_bytes(
+                msgspec.json.encode(record)
+            )  # so that a second try starts no second run
+        _finish(store, record.run_id, record, path.parent)
+        shutil.rmtree(path.parent)
+    return len(kept)
+
+
+def _finish(store: Store, run_id: str, record: Record, folder: Path) -> None:
+    writing.write(store, run_id, record, folder / "artifacts")
+    writing.end_run(store, run_id, "FINISHED")
+
+
+@contextmanager
+def _scratch_folder(tracking: Tracking) -> Iterator[Path]:
+    Path(tracking.dir).expanduser().mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".draft-", dir=Path(tracking.dir).expanduser()) as name:
+        yield Path(name)
+
+
+@contextmanager
+def _ended_on_failure(store: Store | None, record: Record) -> Iterator[None]:
+    try:
+        yield
+    except BaseException as problem:
+        if store and record.run_id:
+            with suppress(TrackingError):
+                writing.end_run(
+                    store, record.run_id, "FAILED" if isinstance(problem, Exception) else "KILLED"
+                )
+                record.tags[writing.ERROR_TAG] = redact(f"{type(problem).__name__}: {problem}")
+                writing.write(store, record.run_id, record)
+        raise

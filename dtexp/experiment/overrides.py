@@ -1,0 +1,74 @@
+"""Making what people type acceptable to Hydra's override grammar."""
+
+import os
+import re
+
+from dtexp.errors import DtexpError
+from dtexp.experiment.secrets import redact
+
+# Keys whose values are people's own text: taken as typed, whatever they contain.
+TEXT_KEYS = re.compile(
+    r"dataset\.(path|target|positive|sheet|weight)|eval\.(path|sheet|group|column|start)"
+    r"|tracking\.(dir|uri|experiment)"
+)
+LIST_KEYS = re.compile(r"dataset\.(features|drop|categorical|missing)|plugins")
+URI_VARIABLE = "DTEXP_TRACKING_URI"
+
+_ITEM = re.compile(r"""\s*('[^']*'|"[^"]*"|(?:\[[^\]]*\]|\([^)]*\)|[^,])+)""")
+_WORD = re.compile(r"""'[^']*'|"[^"]*"|[^,:\[\]{}()'"]+""")
+
+
+def prepare(override: str, sweeping: bool) -> str:
+    """Quote an override's text. In a sweep, commas still part its values."""
+    prefixed, equals, value = override.partition("=")
+    key = prefixed.lstrip("+")
+    if not equals and not override.startswith("~"):
+        raise DtexpError(
+            f"'{redact(override)}' is not a setting. Write key=value, and quote values with spaces."
+        )
+    if re.fullmatch(r"(dataset|algo|criterion|prune|eval)\.(name|option)", key):
+        group = key.partition(".")[0]
+        raise DtexpError(
+            f"{override} would rename the {group} and keep its settings. Write {group}={value}."
+        )
+    if key in ("dataset", "algo", "criterion", "prune", "eval") and not re.fullmatch(
+        r"(?!null$)[^\[{].*", value
+    ):
+        raise DtexpError(f"{override} chooses no {key}. `dtexp --help` lists the choices.")
+    if key == "tracking.uri" and redact(value) != value:
+        # Hydra writes overrides to files, but leaves this reference unresolved.
+        os.environ[URI_VARIABLE] = value.strip("'\"")
+        return f"{prefixed}=${{oc.env:{URI_VARIABLE}}}"
+    if not equals or value == "null" or value.startswith("${oc.env:"):
+        return override
+    if TEXT_KEYS.fullmatch(key):
+        return f"{prefixed}={','.join(map(_quoted, _ITEM.findall(value) if sweeping else [value]))}"
+    if LIST_KEYS.fullmatch(key):
+        lists = _ITEM.findall(value) if sweeping and value.startswith("[") else [value]
+        return f"{prefixed}={','.join(map(_quoted_list, lists))}"
+    return f"{prefixed}={_WORD.sub(_quoted_if_foreign, value)}"
+
+
+def _quoted(text: str) -> str:
+    if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
+        text = text[1:-1]
+    text = re.sub(r"(\\*)\$\{", r"\1\1\\${", text)  # not an interpolation
+    return (
+        "'"
+        + re.sub(
+            r"(\\*)('|$)",
+            lambda m: 2 * m[1] + ("\\'" if m[2] else ""),
+            text,
+            count=text.count("'") + 1,
+        )
+        + "'"
+    )
+
+
+def _quoted_list(text: str) -> str:
+    inner = text[1:-1] if text.startswith("[") and text.endswith("]") else text
+    return f"[{','.join(_quoted(item.strip()) for item in _ITEM.findall(inner))}]"
+
+
+def _quoted_if_foreign(word: re.Match[str]) -> str:
+    return word[0] if word[0].isascii() or word[0][0] in "'\"" else _quoted(word[0].strip())

@@ -1,0 +1,88 @@
+"""A run as plain values, ready to be logged now or, if the store is away, later."""
+
+import json
+import re
+from typing import Any
+
+import msgspec
+import numpy as np
+
+import dtexp
+from dtexp.estimators.base import Estimator
+from dtexp.experiment.job import Job
+from dtexp.experiment.result import Result
+
+MOST_STEPS = 200  # of a series in MLflow; pruning.csv has them all
+
+JOB_TAG, SWEEP_TAG = "dtexp.job", "dtexp.sweep"
+DATA_TAG, NAME_TAG = "dtexp.data", "dtexp.data_name"
+
+
+class Input(msgspec.Struct):
+    name: str
+    digest: str
+    source: str
+    rows: int
+
+
+class Record(msgspec.Struct):
+    name: str
+    params: dict[str, str]
+    tags: dict[str, str]
+    input: Input
+    metrics: dict[str, float] = {}
+    series: dict[str, list[tuple[int, float]]] = {}
+    run_id: str | None = None
+
+
+def param_text(value: Any) -> str:
+    return (
+        json.dumps(value, ensure_ascii=False, default=str)
+        if isinstance(value, list | dict)
+        else str(value)
+    )
+
+
+def opening_record(job: Job) -> Record:
+    """What is known before any fitting."""
+    data, config = job.data, job.config
+    problem = (data.digest, data.target_name, data.task, data.positive, data.weight_name)
+    tags = {
+        "dtexp.version": dtexp.__version__,
+        JOB_TAG: job.identity,
+        DATA_TAG: " ".join(map(str, problem)),
+    }
+    tags[NAME_TAG] = data.name
+    source = str(config.dataset.settings.get("path") or f"dtexp:{config.dataset.name}")
+    params = {key: param_text(value) for key, value in config.params().items()}
+    return Record(job.name, params, tags, Input(data.name, data.digest, source, len(data.table)))
+
+
+def completed(record: Record, result: Result) -> Record:
+    series = result.model.series() if isinstance(result.model, Estimator) else {}
+    chosen = int(result.metrics.get("tree/pruning_step", 0))
+    tags = {
+        "dtexp.pooled": ", ".join(result.pooled),
+        "mlflow.note.content": _markdown_list(result.notices),
+    }
+    return msgspec.structs.replace(
+        record,
+        tags=record.tags | {key: value for key, value in tags.items() if value},
+        metrics=result.metrics,
+        series={name: _thinned(values, chosen) for name, values in series.items()},
+    )
+
+
+def _thinned(values: Any, kept: int) -> list[tuple[int, float]]:
+    steps = np.linspace(0, len(values) - 1, min(len(values), MOST_STEPS)).round().astype(int)
+    return [
+        (int(step), float(values[step]))
+        for step in np.union1d(steps, [kept])
+        if np.isfinite(values[step])
+    ]
+
+
+def _markdown_list(lines: list[str]) -> str:
+    return "\n".join(
+        "- " + re.sub(r"([\\`*_\[\]<>&!#|~$])", r"\\\1", " ".join(line.split())) for line in lines
+    )

@@ -1,0 +1,30 @@
+"""The one plain object that a run ends in, from which the terminal and MLflow are fed."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from dtexp.experiment.job import Job
+from dtexp.experiment.scores import Predictions
+
+
+@dataclass
+class Result:
+    """`metrics` has MLflow's names, such as "test/accuracy" and "tree/leaves"."""
+
+    job: Job = field(repr=False)
+    model: Any
+    metrics: dict[str, float]
+    folds: pd.DataFrame = field(repr=False)
+    baseline: dict[str, float] = field(repr=False)  # of the majority class or the mean
+    pooled: list[str] = field(repr=False)  # scores that single folds could not define
+    predictions: Predictions = field(repr=False)  # on test rows, if there are any
+    notices: list[str] = field(repr=False)
+    run_id: str | None = None
+
+    @property
+    def score(self) -> float:
+        """The value of the run's `metric`; on the training rows if nothing was tested."""
+        part = "test" if len(self.folds) else "train"
+        return self.metrics.get(f"{part}/{self.job.metric}", float("nan"))

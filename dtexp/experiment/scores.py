@@ -1,0 +1,101 @@
+"""Scores of predictions. A score that the rows cannot define is NaN."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dtexp.jit import Array
+
+LEAST_PROBABILITY = 1e-15  # keeps the log loss of a confident mistake finite
+
+
+class Predictions(NamedTuple):
+    """Classes are positions in the data set's sorted classes; regression has no probabilities."""
+
+    truth: Array
+    predicted: Array
+    probabilities: Array | None
+    weights: Array
+
+    @classmethod
+    def pooled(cls, parts: list["Predictions"]) -> "Predictions":
+        return cls._make(
+            None if each[0] is None else np.concatenate(each) for each in zip(*parts, strict=True)
+        )
+
+    def confusion(self) -> Array:
+        """Weight by actual class (rows) and predicted class (columns)."""
+        assert self.probabilities is not None
+        n_classes = self.probabilities.shape[1]
+        cells = np.bincount(self.truth * n_classes + self.predicted, self.weights, n_classes**2)
+        return cells.reshape(n_classes, n_classes)
+
+    def ranking(self, label: int) -> tuple[Array, Array, Array]:
+        """From the highest probability of a class down: it, and the hits and misses so far."""
+        assert self.probabilities is not None
+        # Rounded, so that equal probabilities summed in another order still tie.
+        scores, rank = np.unique(-self.probabilities[:, label].round(12), return_inverse=True)
+        hits = np.bincount(rank, self.weights * (self.truth == label))
+        return (
+            -scores,
+            np.cumsum(hits),
+            np.cumsum(np.bincount(rank, self.weights * (self.truth != label))),
+        )
+
+
+def score(
+    predictions: Predictions, positive: int | None, costs: Array | None = None
+) -> dict[str, float]:
+    with np.errstate(invalid="ignore", divide="ignore"):
+        if predictions.probabilities is None:
+            scores = _regression_scores(predictions)
+        else:
+            scores = _label_scores(predictions, costs) | _ranking_scores(predictions, positive)
+            scores |= _probability_scores(predictions)
+    return {name: float(value) for name, value in scores.items()}
+
+
+def _regression_scores(predictions: Predictions) -> dict[str, float]:
+    truth, predicted, _, weights = predictions
+    shares = weights / weights.sum()
+    squared, variance = shares @ (truth - predicted) ** 2, shares @ (truth - shares @ truth) ** 2
+    r2 = 1 - squared / variance if np.ptp(truth) > 0 else np.nan
+    return {"rmse": np.sqrt(squared), "mae": shares @ np.abs(truth - predicted), "r2": r2}
+
+
+def _label_scores(predictions: Predictions, costs: Array | None) -> dict[str, float]:
+    confusion = predictions.confusion()
+    right, actual, called = np.diag(confusion), confusion.sum(axis=1), confusion.sum(axis=0)
+    scores = {
+        "accuracy": right.sum() / actual.sum(),
+        "balanced_accuracy": np.mean(right / actual),
+        "f1_macro": np.mean(2 * right / (actual + called)) if actual.all() else np.nan,
+    }
+    return scores if costs is None else scores | {"cost": (confusion * costs).sum() / actual.sum()}
+
+
+def _ranking_scores(predictions: Predictions, positive: int | None) -> dict[str, float]:
+    """With more than two classes, the AUC is the mean of each class against the rest."""
+    assert predictions.probabilities is not None
+    areas = []
+    for label in range(predictions.probabilities.shape[1]) if positive is None else [positive]:
+        _, hits, misses = predictions.ranking(label)
+        recall, false_alarms = np.append(0, hits) / hits[-1], np.append(0, misses) / misses[-1]
+        areas.append(np.trapezoid(recall, false_alarms))
+    scores = {"roc_auc": float(np.mean(areas))}
+    if positive is not None:
+        scores["ks"] = np.abs(recall - false_alarms).max()
+        scores["average_precision"] = np.diff(recall) @ np.nan_to_num(hits / (hits + misses))
+    return scores
+
+
+def _probability_scores(predictions: Predictions) -> dict[str, float]:
+    """The Brier score is halved for two classes, so that it runs from 0 to 1."""
+    truth, _, probabilities, weights = predictions
+    assert probabilities is not None
+    shares, of_truth = weights / weights.sum(), probabilities[np.arange(len(truth)), truth]
+    brier = shares @ (1 - 2 * of_truth + np.square(probabilities).sum(axis=1))
+    return {
+        "log_loss": -shares @ np.log(np.maximum(of_truth, LEAST_PROBABILITY)) + 0.0,
+        "brier": brier / 2 if probabilities.shape[1] == 2 else brier,
+    }

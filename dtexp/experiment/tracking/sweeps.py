@@ -1,0 +1,111 @@
+"""A sweep's parent run. Jobs report to it through the store, which every launcher can reach."""
+
+import json
+import time
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+import pandas as pd
+from mlflow.entities import Metric, Run
+
+from dtexp.errors import DtexpError
+from dtexp.experiment.comparison import Entry
+from dtexp.experiment.record import DATA_TAG, JOB_TAG, NAME_TAG, SWEEP_TAG
+from dtexp.experiment.tracking import writing
+from dtexp.experiment.tracking.reading import FINISHED, artifact
+from dtexp.experiment.tracking.store import Store, reaching
+
+PROGRESS_METRIC, OUTCOME_TAG = "sweep/job_ended", "dtexp.outcome."
+
+
+class Outcome(NamedTuple):
+    """How a job ended, if not by finishing a run: skipped, failed or reused."""
+
+    kind: str
+    job: str
+    detail: str  # the reason, or the id of the run that was reused
+
+
+@dataclass(frozen=True)
+class Parent:
+    store: Store
+    run_id: str
+
+    def report(self, job_number: int, outcome: Outcome | None) -> None:
+        if outcome:
+            brief = Outcome(outcome.kind, outcome.job[:1000], outcome.detail[-2000:])
+            writing.set_tags(
+                self.store,
+                self.run_id,
+                {f"{OUTCOME_TAG}{job_number}": json.dumps(brief, ensure_ascii=False)},
+            )
+        with reaching(self.store.uri):
+            self.store.client.log_batch(
+                self.run_id, [Metric(PROGRESS_METRIC, 1, int(time.time() * 1000), job_number)]
+            )
+
+    def count_ended(self) -> int:
+        with reaching(self.store.uri):
+            return len(self.store.client.get_metric_history(self.run_id, PROGRESS_METRIC))
+
+    def outcomes(self) -> list[Outcome]:
+        with reaching(self.store.uri):
+            tags = self.store.client.get_run(self.run_id).data.tags
+        numbered = {
+            int(key.removeprefix(OUTCOME_TAG)): value
+            for key, value in tags.items()
+            if key.startswith(OUTCOME_TAG)
+        }
+        return [Outcome(*json.loads(numbered[number])) for number in sorted(numbered)]
+
+    def finished_runs(self) -> list[Run]:
+        """Its own finished children, and the earlier runs that it reused."""
+        runs = self.store.search(f"{FINISHED} AND tags.`{writing.PARENT_TAG}` = '{self.run_id}'")[
+            ::-1
+        ]
+        reused = [outcome.detail for outcome in self.outcomes() if outcome.kind == "reused"]
+        for start in range(0, len(reused), 100):
+            runs += self.store.search(
+                f"attributes.run_id IN ({', '.join(map(repr, reused[start : start + 100]))})"
+            )
+        return runs
+
+
+@cache
+def parent_of(store: Store, sweep: str) -> Parent:
+    return Parent(store, store.search(f"tags.`{SWEEP_TAG}` = '{sweep}'", limit=1)[0].info.run_id)
+
+
+def last_sweep(store: Store) -> Parent:
+    for run in store.search(f"tags.`{SWEEP_TAG}` != ''", limit=1):
+        return Parent(store, run.info.run_id)
+    raise DtexpError(
+        f"{store.place} has no sweep yet. Start one with -m, or name the runs to compare."
+    )
+
+
+def entries_of(store: Store, runs: list[Run]) -> list[Entry]:
+    """The finished jobs among the runs, each once; a sweep's parent stands for its jobs."""
+    jobs = {}
+    for run in runs:
+        for job in (
+            Parent(store, run.info.run_id).finished_runs() if SWEEP_TAG in run.data.tags else [run]
+        ):
+            if job.info.status == "FINISHED" and JOB_TAG in job.data.tags:
+                jobs[job.info.run_id] = job
+    return [
+        Entry(
+            run_id,
+            job.data.tags[NAME_TAG],
+            job.data.tags[DATA_TAG],
+            job.data.params,
+            job.data.metrics,
+            pd.read_csv(
+                artifact(store, job, "folds.csv"),
+                dtype={"rows_digest": str},
+                float_precision="round_trip",
+            ),
+        )
+        for run_id, job in jobs.items()
+    ]

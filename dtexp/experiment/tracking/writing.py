@@ -1,0 +1,86 @@
+"""Starting, filling and ending runs."""
+
+import getpass
+import json
+import os
+import socket
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunTag
+
+from dtexp.experiment.record import Record
+from dtexp.experiment.tracking.store import Store, reaching
+
+PROCESS_TAG, PARENT_TAG, ERROR_TAG = "dtexp.process", "mlflow.parentRunId", "dtexp.error"
+LONGEST_VALUE = 5000  # within MLflow's limits for params and tags
+
+
+def start_run(store: Store, name: str, tags: Mapping[str, str]) -> str:
+    origin = {"mlflow.source.name": "dtexp", PROCESS_TAG: f"{socket.gethostname()} {os.getpid()}"}
+    with suppress(OSError, KeyError):  # containers may run under a nameless user
+        origin["mlflow.user"] = getpass.getuser()
+    with reaching(store.uri):
+        return store.client.create_run(
+            store.experiment_id, tags=origin | dict(tags), run_name=name[:250]
+        ).info.run_id
+
+
+def write(store: Store, run_id: str, record: Record, artifacts: Path | None = None) -> None:
+    now = int(time.time() * 1000)
+    metrics = [Metric(name, value, now, 0) for name, value in record.metrics.items()]
+    metrics += [
+        Metric(name, value, now, step)
+        for name, points in record.series.items()
+        for step, value in points
+    ]
+    params = [Param(key, value[:LONGEST_VALUE]) for key, value in record.params.items()]
+    tags = [RunTag(key, value[:LONGEST_VALUE]) for key, value in record.tags.items()]
+    data = record.input
+    source, profile = json.dumps({"uri": data.source}), json.dumps({"num_rows": data.rows})
+    dataset = Dataset(data.name[:250], data.digest, "local", source, profile=profile)
+    with reaching(store.uri):
+        store.client.log_batch(run_id, metrics, params, tags)
+        store.client.log_inputs(
+            run_id, [DatasetInput(dataset, [InputTag("mlflow.data.context", "training")])]
+        )
+    if artifacts:
+        upload(store, run_id, artifacts)
+
+
+def upload(store: Store, run_id: str, artifacts: Path) -> None:
+    with reaching(store.uri):
+        store.client.log_artifacts(run_id, str(artifacts))
+
+
+def set_tags(store: Store, run_id: str, tags: Mapping[str, str]) -> None:
+    with reaching(store.uri):
+        store.client.log_batch(
+            run_id, tags=[RunTag(key, value[:LONGEST_VALUE]) for key, value in tags.items()]
+        )
+
+
+def end_run(store: Store, run_id: str, status: str) -> None:
+    with reaching(store.uri):
+        store.client.set_terminated(run_id, status)
+
+
+def close_abandoned(store: Store, parent_id: str | None = None) -> None:
+    """Mark as KILLED the runs whose process on this machine is gone, and all of one parent's."""
+    for run in store.search("attributes.status = 'RUNNING'"):
+        host, _, process = run.data.tags.get(PROCESS_TAG, "").rpartition(" ")
+        orphaned = parent_id is not None and run.data.tags.get(PARENT_TAG) == parent_id
+        if orphaned or (host == socket.gethostname() and not _is_alive(int(process))):
+            end_run(store, run.info.run_id, "KILLED")
+
+
+def _is_alive(process: int) -> bool:
+    if os.name != "posix":  # where signal 0 would end the process
+        return True
+    try:
+        os.kill(process, 0)
+    except OSError as problem:
+        return not isinstance(problem, ProcessLookupError)
+    return True

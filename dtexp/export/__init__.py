@@ -1,0 +1,1 @@
+"""Trees as conditions, rules and programs."""

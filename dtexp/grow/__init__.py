@@ -1,0 +1,1 @@
+"""Growing a tree: encoding columns, criteria, split search and the grower."""

@@ -1,0 +1,91 @@
+"""Turning numeric columns into bins, from the rows that a tree is grown on."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import xlogy
+
+from dtexp.errors import DtexpError
+from dtexp.grow.columns import Columns
+from dtexp.grow.thresholds import midpoints
+from dtexp.grow.training import Training
+from dtexp.grow.workspace import SCORE_TIE, WEIGHT_TIE
+from dtexp.jit import Array
+
+
+class Bins(NamedTuple):
+    """Column c's edges are edges[starts[c]:starts[c + 1]]; a categorical column has none."""
+
+    columns: Columns
+    edges: Array
+    starts: Array
+
+
+def discretise(training: Training, rows: Array, method: str, n_bins: int, multiway: bool) -> Bins:
+    """Recode each numeric column as bins: levels for multiway splits, else ordered values."""
+    if method == "mdl" and training.schema.is_regression:
+        raise DtexpError("algo.discretise=mdl needs classes. For regression use quantile.")
+    original = training.columns
+    codes, n_codes = original.codes.copy(), original.n_codes.copy()
+    weights, labels = training.weights[rows], training.targets[rows].astype(np.intp)
+    width = training.width if method == "mdl" else 1
+    edges = [np.empty(0)] * len(n_codes)
+    for column in np.flatnonzero(~original.is_category):
+        values = original.values_of(column)
+        cells = codes[column, rows].astype(np.intp) * width + (labels if width > 1 else 0)
+        counts = np.bincount(cells, weights, (len(values) + 1) * width).reshape(-1, width)[:-1]
+        present = counts.any(axis=1)
+        cuts = (
+            _mdl_cuts(counts[present])
+            if method == "mdl"
+            else _quantile_cuts(counts[present, 0], n_bins)
+        )
+        low, high = values[present][cuts], values[present][cuts + 1]
+        edges[column] = midpoints(low, high, training.schema.is_date[column])
+        n_codes[column] = len(cuts) + 1
+        bins = np.append(np.searchsorted(edges[column], values), n_codes[column])
+        codes[column] = bins[codes[column]]
+    # Bin numbers stand in for the values, which only `min_gap` reads.
+    numbers = np.arange(n_codes.max(), dtype=np.float64)
+    columns = Columns(codes, n_codes, original.is_category | multiway, 0 * n_codes, numbers)
+    return Bins(columns, np.concatenate(edges), np.cumsum([0, *map(len, edges)]))
+
+
+def _quantile_cuts(weights: Array, n_bins: int) -> Array:
+    """After which distinct values to cut, so that bins weigh about the same."""
+    if len(weights) <= n_bins:
+        return np.arange(max(len(weights) - 1, 0))
+    running = np.cumsum(weights)
+    quantiles = running[-1] * np.arange(1, n_bins) / n_bins
+    # A quantile inside the last value's run cuts just before that run.
+    return np.unique(np.minimum(np.searchsorted(running, quantiles - WEIGHT_TIE), len(weights) - 2))
+
+
+def _mdl_cuts(counts: Array) -> Array:
+    """Fayyad and Irani's rule: cut at the best gain for as long as it pays for its description."""
+    running = np.vstack([np.zeros(counts.shape[1]), np.cumsum(counts, axis=0)])
+    cuts, pending = [], [(0, len(counts))]
+    while pending:
+        start, stop = pending.pop()
+        whole, left = running[stop] - running[start], running[start + 1 : stop] - running[start]
+        total = whole.sum()
+        if stop - start < 2 or total <= 1:
+            continue
+        gains = (_information(whole) - _information(left) - _information(whole - left)) / total
+        best = int(np.argmax(gains >= gains.max() - SCORE_TIE))
+        parts = np.array([whole, left[best], whole - left[best]])
+        n_classes = (parts > WEIGHT_TIE).sum(axis=1)
+        terms = n_classes * _information(parts) / parts.sum(axis=1)
+        delta = math.log2(max(3 ** int(n_classes[0]) - 2, 1)) - terms[0] + terms[1] + terms[2]
+        if gains[best] > (math.log2(total - 1) + delta) / total + SCORE_TIE:
+            cuts.append(start + best)
+            pending += [(start, start + best + 1), (start + best + 1, stop)]
+    return np.sort(np.array(cuts, np.intp))
+
+
+def _information(counts: Array) -> Array:
+    """Weight times entropy in bits, along the last axis."""
+    counts = np.maximum(counts, 0)
+    total = counts.sum(axis=-1)
+    return np.asarray((xlogy(total, total) - xlogy(counts, counts).sum(axis=-1)) / np.log(2))

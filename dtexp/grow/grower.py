@@ -1,0 +1,167 @@
+"""The one grower behind every algorithm: it feeds the compiled loop and finishes its tree."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from dtexp.errors import DtexpError
+from dtexp.grow.columns import Columns
+from dtexp.grow.criteria import Criterion, class_impurities
+from dtexp.grow.discretise import Bins, discretise
+from dtexp.grow.growth import Growth, heaviest
+from dtexp.grow.nodes import FINISHED, NEEDS_NODES, NEEDS_ROWS, grow_nodes
+from dtexp.grow.partition import Arena
+from dtexp.grow.thresholds import thresholds_between
+from dtexp.grow.training import Training
+from dtexp.grow.workspace import SIDE, SURROGATE, Rules, Workspace, allocate
+from dtexp.jit import Array, kernel
+from dtexp.parallel import stop_if_cancelled
+from dtexp.tree import Tree
+from dtexp.tree.splits import ANY_VALUE, BINS, MULTIWAY, REVERSED, STOP, THRESHOLD, Pools
+
+CELLS_A_CALL = 20_000_000  # about a tenth of a second, after which Ctrl-C gets its turn
+MOST_NODES = 30_000_000
+COLLAPSE_SLACK = 1e-3  # cases that a subtree must save to survive C4.5's collapsing
+
+Watcher = Callable[[int, Workspace], None]
+
+
+@dataclass(frozen=True)
+class Grower:
+    """Grows trees on any rows of one training table."""
+
+    training: Training
+    criterion: Criterion
+    rules: Rules = field(default_factory=Rules)
+    max_surrogates: int = 5
+    discretise: str = "none"
+    n_bins: int = 4
+    snap_thresholds: bool = False
+    collapse: bool = False
+
+    def grow(self, rows: Array) -> Tree:
+        """Grow a tree on the given rows, which must ascend and have weight."""
+        tree = self.grow_unordered(rows)
+        return tree.collapse(self.collapsed_nodes(tree))
+
+    def collapsed_nodes(self, tree: Tree) -> Array:
+        """C4.5 drops subtrees that save no training error, even when it does not prune."""
+        if not self.collapse:
+            return np.zeros(tree.n_nodes, bool)
+        return np.greater_equal(tree.sum_leaves(tree.errors), tree.errors - COLLAPSE_SLACK)
+
+    def grow_unordered(self, rows: Array, watch: Watcher | None = None) -> Tree:
+        """The tree with its nodes in order of creation. `watch` is called after each search."""
+        rows, bins = self.rows_used(rows), self.bins(rows)
+        columns = bins.columns if bins else self.training.columns
+        growth = self._run(columns, rows, watch)
+        used = growth.used[0]
+        splits, surrogates = growth.splits[: used.nodes], growth.surrogates[: used.surrogates]
+        weight, value = growth.weight[: used.nodes], growth.value[: used.nodes]
+        for tests in (splits, surrogates):
+            self.finish_tests(tests, rows, bins)
+        if self.rules.missing in (SIDE, SURROGATE):
+            _send_gaps_with_majority(splits, weight, self.rules.missing == SURROGATE)
+        impurity = growth.variance[: used.nodes]
+        if not self.criterion.regression:
+            impurity = class_impurities(self.criterion, value)
+        edges = bins.edges if bins else np.empty(0)
+        pools = Pools(growth.levels[: used.levels].copy(), edges, surrogates.copy())
+        return Tree(self.training.schema, splits, pools, weight, value, impurity)
+
+    def rows_used(self, rows: Array) -> Array:
+        """With surrogates, rows that have no value at all are left out, as in rpart."""
+        if self.rules.missing != SURROGATE or not self.training.has_gaps:
+            return rows
+        has_value = ~np.isnan(self.training.values).all(axis=1)[rows]
+        return rows[has_value] if has_value.any() else rows
+
+    def bins(self, rows: Array) -> Bins | None:
+        if self.discretise == "none" or self.training.schema.is_category.all():
+            return None
+        return discretise(self.training, rows, self.discretise, self.n_bins, self.rules.multiway)
+
+    def finish_tests(self, tests: Array, rows: Array, bins: Bins | None) -> None:
+        """Restate tests on codes as tests on values, in place."""
+        kinds = tests["kind"]
+        cuts = np.flatnonzero((kinds == THRESHOLD) | (kinds == REVERSED))
+        features, low, high = tests["feature"][cuts], tests["start"][cuts], tests["stop"][cuts]
+        if bins:
+            below_gaps = high == bins.columns.n_codes[features]
+            edges = np.append(bins.edges, ANY_VALUE)
+            tests["threshold"][cuts] = edges[np.where(below_gaps, -1, bins.starts[features] + low)]
+            numeric = ~self.training.schema.is_category[tests["feature"]]
+            binned = np.flatnonzero((kinds == MULTIWAY) & numeric)
+            kinds[binned] = BINS
+            tests["start"][binned] = bins.starts[tests["feature"][binned]]
+            tests["stop"][binned] = bins.starts[tests["feature"][binned] + 1]
+        elif len(cuts):
+            snap_to = rows if self.snap_thresholds else None
+            tests["threshold"][cuts] = thresholds_between(
+                self.training, features, low, high, snap_to
+            )
+        tests["start"][cuts] = tests["stop"][cuts] = 0
+
+    def _run(self, columns: Columns, rows: Array, watch: Watcher | None) -> Growth:
+        training, weights = self.training, self.training.weights[rows]
+        work = allocate(columns, self.criterion, len(rows), training.width, weights.sum())
+        most_branches = 2
+        if self.rules.multiway:
+            most_branches = int(columns.n_codes.max(initial=2, where=columns.is_category))
+        max_surrogates = self.max_surrogates if self.rules.missing == SURROGATE else None
+        n_nodes = min(2 * len(rows), 1 << 15) + 2 * most_branches
+        n_levels = n_nodes * bool(len(work.sides)) + 2 * len(work.sides)
+        growth = Growth.of_root(
+            len(rows), training.width, n_nodes, n_levels, n_nodes * (max_surrogates or 0)
+        )
+        arena = Arena.holding(rows, weights, most_branches, 3 * len(rows))
+        rules = self.rules._replace(
+            score_all=watch is not None,
+            many_classes=training.width > 2,
+            n_declared_classes=training.n_declared_classes,
+        )
+        budget = 1 if watch else max(CELLS_A_CALL // len(columns.n_codes), 1)
+        while True:
+            stop_if_cancelled()
+            status = grow_nodes(
+                columns,
+                training.targets,
+                self.criterion,
+                rules,
+                max_surrogates,
+                work,
+                arena,
+                growth,
+                budget,
+            )
+            used = growth.used[0]
+            if watch and status != NEEDS_ROWS and used.last_searched >= 0:
+                watch(int(used.last_searched), work)
+            if status == FINISHED:
+                return growth
+            if status == NEEDS_ROWS:
+                arena = arena.doubled()
+            elif status == NEEDS_NODES:
+                _check_size(used.nodes, self.rules)
+                growth = growth.doubled()
+
+
+def _check_size(n_nodes: int, rules: Rules) -> None:
+    if n_nodes > MOST_NODES:
+        hint = "algo.categorical=subset, " if rules.multiway else ""
+        raise DtexpError(
+            f"The tree has passed the limit of {MOST_NODES:,} nodes. "
+            f"Set {hint}algo.max_depth or algo.min_samples_leaf."
+        )
+
+
+@kernel
+def _send_gaps_with_majority(splits: Array, weight: Array, stop_on_tie: bool) -> None:
+    """Where training taught a split nothing about gaps, they take its heaviest branch."""
+    for node in range(len(splits)):
+        split = splits[node]
+        if split.n_children and split.gap_branch == STOP:
+            children = weight[split.first_child : split.first_child + split.n_children]
+            branch = heaviest(children)
+            split.gap_branch = branch if stop_on_tie else max(branch, 0)

@@ -1,0 +1,167 @@
+"""The compiled loop that takes pending nodes and splits them."""
+
+import numpy as np
+
+from dtexp.grow.columns import Columns
+from dtexp.grow.criteria import CUSTOM, ERROR, QUADRATIC, Criterion
+from dtexp.grow.growth import Growth, assign_branches, heaviest_branch, write_primary
+from dtexp.grow.partition import Arena, divide, slide_down
+from dtexp.grow.search import search_node
+from dtexp.grow.surrogates import add_surrogates
+from dtexp.grow.workspace import NODE, SCORE_TIE, WEIGHT_TIE, NodeFacts, Rules, Workspace
+from dtexp.jit import Array, Record, kernel
+from dtexp.tree.splits import MULTIWAY, SPREAD
+
+FINISHED, PAUSED, NEEDS_NODES, NEEDS_ROWS = range(4)  # why grow_nodes returned
+
+
+@kernel
+def grow_nodes(
+    columns: Columns,
+    targets: Array,
+    criterion: Criterion,
+    rules: Rules,
+    max_surrogates: int | None,
+    work: Workspace,
+    arena: Arena,
+    growth: Growth,
+    budget: int,
+) -> int:
+    """Split pending nodes until `budget` rows have been searched, or a buffer is too small.
+
+    With `max_surrogates` None, numba leaves the surrogate search out of the compilation.
+    """
+    used = growth.used[0]
+    used.last_searched = -1
+    while used.pending:
+        if budget <= 0:
+            return PAUSED
+        if (
+            used.nodes + len(arena.shares) > len(growth.splits)
+            or used.levels + len(work.sides) > len(growth.levels)
+            or (
+                max_surrogates is not None
+                and used.surrogates + max_surrogates > len(growth.surrogates)
+            )
+        ):
+            return NEEDS_NODES
+        top = growth.pending[used.pending - 1]
+        node, start, stop, depth = top.node, top.start, top.stop, top.depth
+        rows, weights = arena.rows[start:stop], arena.weights[start:stop]
+        facts = _describe(node, rows, weights, targets, criterion, work, growth)
+        column = -1
+        if _may_split(node, depth, criterion, rules, growth):
+            budget, used.last_searched = budget - len(rows), node
+            column = _best_column(columns, rows, depth, rules, facts, work)
+        if column < 0:
+            used.pending -= 1
+            continue
+
+        split, branches = growth.splits[node], arena.branches[: len(rows)]
+        write_primary(split, column, columns, rules, work, growth)
+        assign_branches(split, columns, growth.levels, rows, branches, True)
+        last_resort = split.gap_branch
+        if max_surrogates is not None:
+            last_resort = heaviest_branch(branches, weights, arena.shares[: split.n_children])
+            if split.kind != MULTIWAY and max_surrogates:
+                add_surrogates(split, max_surrogates, columns, rows, branches, work, growth)
+        for at in range(len(branches)):
+            branches[at] = last_resort if branches[at] == SPREAD else branches[at]
+        if not divide(arena, start, stop, split.n_children, stop):
+            return NEEDS_ROWS
+        slide_down(arena, split.n_children, start)
+        used.pending -= 1
+        _push_children(split, depth + 1, arena.bounds, growth)
+    return FINISHED
+
+
+@kernel(inline=True)
+def _push_children(split: Record, depth: int, bounds: Array, growth: Growth) -> None:
+    used = growth.used[0]
+    split.first_child = used.nodes
+    used.nodes += split.n_children
+    for branch in range(split.n_children):
+        if bounds[branch + 1] > bounds[branch]:
+            child = growth.pending[used.pending]
+            child.node, child.depth = split.first_child + branch, depth
+            child.start, child.stop = bounds[branch], bounds[branch + 1]
+            used.pending += 1
+
+
+@kernel(inline=True)
+def _describe(
+    node: int,
+    rows: Array,
+    weights: Array,
+    targets: Array,
+    criterion: Criterion,
+    work: Workspace,
+    growth: Growth,
+) -> NodeFacts:
+    """Record the node's totals, and lay out its cases and its tally for the search."""
+    cases, value, tally = work.ordering.cases, growth.value[node], work.tallies[NODE]
+    total, whole = 0.0, True
+    for at in range(len(rows)):
+        cases[at].weight, cases[at].target = weights[at], targets[rows[at]]
+        total += weights[at]
+        whole &= weights[at] == np.floor(weights[at])
+    growth.weight[node] = tally[0] = total
+    logs = work.logs if whole and total < len(work.logs) else work.logs[:0]
+    value[:] = 0.0
+
+    if criterion.regression:
+        # Measured from one of the node's own targets, so that equal targets have no variance.
+        origin, offset, tally[1], squares = cases[0].target, 0.0, 0.0, 0.0
+        for at in range(len(rows)):
+            offset += weights[at] * (cases[at].target - origin)
+        offset /= total
+        for at in range(len(rows)):
+            centred = cases[at].target = cases[at].target - origin - offset
+            tally[1] += weights[at] * centred
+            squares += weights[at] * centred * centred
+        value[0], growth.variance[node] = origin + offset, squares / total
+        return NodeFacts(criterion, 2, SCORE_TIE * squares / total, logs)
+
+    for at in range(len(rows)):
+        value[np.uint32(cases[at].target)] += weights[at]
+    # Absent classes are left out, so that deep nodes get the two-class scan.
+    n_present = 0
+    for label in range(len(value)):
+        if value[label] > 0 or criterion.form == CUSTOM:
+            work.class_slots[label], tally[n_present + 1] = n_present, value[label]
+            n_present += 1
+    if 1 < n_present < len(value):
+        for at in range(len(rows)):
+            cases[at].target = work.class_slots[np.uint32(cases[at].target)]
+    return NodeFacts(criterion, n_present + 1, SCORE_TIE, logs)
+
+
+@kernel(inline=True)
+def _may_split(node: int, depth: int, criterion: Criterion, rules: Rules, growth: Growth) -> bool:
+    total = growth.weight[node]
+    least = max(rules.min_samples_split, 2 * rules.min_samples_leaf)
+    if depth >= rules.max_depth or total < least - WEIGHT_TIE:
+        return False
+    if criterion.regression:
+        return growth.variance[node] > 0
+    majority = 0.0
+    for weight in growth.value[node]:
+        majority = max(majority, weight)
+    return majority < rules.max_purity * total - WEIGHT_TIE
+
+
+@kernel(inline=True)
+def _best_column(
+    columns: Columns, rows: Array, depth: int, rules: Rules, facts: NodeFacts, work: Workspace
+) -> int:
+    """Search the node. Where no split changes the misclassification error, Gini picks one.
+
+    The first of those tied cuts would peel off one row a level, in quadratic time.
+    """
+    criterion, tie = facts.criterion, max(facts.tie, rules.tolerance)
+    while True:
+        node = NodeFacts(criterion, facts.width, tie, facts.logs)
+        column = search_node(columns, rows, depth, rules, node, work)
+        if criterion.form != ERROR or column < 0 or work.candidates[column].gain > 0:
+            return column
+        criterion = Criterion(QUADRATIC, False, False, 0)

@@ -1,0 +1,112 @@
+"""Putting a node's cases in the order of one column's codes.
+
+The result is a list of keys, code << 32 | position of the case. Gaps come last.
+"""
+
+import numpy as np
+
+from dtexp.grow.workspace import RADIX_BITS, Ordering
+from dtexp.jit import Array, kernel
+
+POSITION = 0xFFFFFFFF
+FEW_ROWS = 48  # up to here, counting the smaller keys beats a radix sort
+
+
+@kernel(inner=True)
+def order_cases(
+    codes: Array, gap_code: int, rows: Array, n_classes: int, ordering: Ordering
+) -> int:
+    """Fill ordering.keys and return their number. `n_classes` is 0 for regression.
+
+    Where codes are few, cases that share a code and a class are merged into one.
+    """
+    n_rows = len(rows)
+    if (gap_code + 1) * max(n_classes, 2) <= n_rows + (n_rows >> 1):
+        return _merge_cases(codes, gap_code, rows, n_classes, ordering)
+    keys, spare = ordering.keys[:n_rows], ordering.spare[:n_rows]
+    low, high = np.int64(gap_code), np.int64(0)
+    for at in range(n_rows):
+        code = np.int64(codes[rows[at]])
+        spare[at] = code << 32 | at
+        low, high = min(low, code), max(high, code)
+    if n_rows <= FEW_ROWS:
+        _sort_by_counting_smaller(spare, keys)
+    else:
+        _radix_sort(spare, keys, low, high, ordering.buckets)
+    return n_rows
+
+
+@kernel(inline=True)
+def _merge_cases(
+    codes: Array, gap_code: int, rows: Array, n_classes: int, ordering: Ordering
+) -> int:
+    """Count into ordering.cells, which is all zero before and after."""
+    cases, cells, keys = ordering.cases, ordering.cells, ordering.keys
+    n_rows, count = len(rows), 0
+    if n_classes:
+        for at in range(n_rows):
+            cell = np.uint64(codes[rows[at]] * n_classes + np.uint32(cases[at].target))
+            cells[cell] += cases[at].weight
+        for code in range(gap_code + 1):
+            for label in range(n_classes):
+                cell = np.uint64(code * n_classes + label)
+                if cells[cell] > 0:
+                    merged = cases[n_rows + count]
+                    merged.weight, merged.target = cells[cell], label
+                    keys[count], cells[cell] = code << 32 | (n_rows + count), 0.0
+                    count += 1
+        return count
+    for at in range(n_rows):
+        code = np.int64(codes[rows[at]])
+        cells[2 * code] += cases[at].weight
+        cells[2 * code + 1] += cases[at].weight * cases[at].target
+    for code in range(gap_code + 1):
+        if cells[2 * code] > 0:
+            merged = cases[n_rows + count]
+            merged.weight, merged.target = cells[2 * code], cells[2 * code + 1] / cells[2 * code]
+            keys[count] = code << 32 | (n_rows + count)
+            cells[2 * code] = cells[2 * code + 1] = 0.0
+            count += 1
+    return count
+
+
+@kernel(inline=True)
+def _sort_by_counting_smaller(source: Array, target: Array) -> None:
+    """Quadratic, but free of branches. Keys are all different."""
+    for at in range(len(source)):
+        key, smaller = source[at], 0
+        for other in range(len(source)):
+            smaller += source[other] < key
+        target[np.uint64(smaller)] = key
+
+
+@kernel(inline=True)
+def _radix_sort(source: Array, target: Array, low: int, high: int, buckets: Array) -> None:
+    """Sort by code, least digit first, in as few passes as the node's range of codes allows."""
+    n_bits, digit_bits = 1, 6
+    while (high - low) >> n_bits:
+        n_bits += 1
+    while digit_bits < RADIX_BITS and len(source) >> (digit_bits - 2):
+        digit_bits += 1
+    n_passes = (n_bits + digit_bits - 1) // digit_bits
+    digit_bits = (n_bits + n_passes - 1) // n_passes
+    base, mask = low << 32, (1 << digit_bits) - 1
+    starts = buckets[: mask + 1]
+    read, written = source, target
+    for done in range(n_passes):
+        shift = 32 + done * digit_bits
+        starts[:] = 0
+        for at in range(len(read)):
+            starts[np.uint64((read[at] - base) >> shift & mask)] += np.uint32(1)
+        total = np.uint32(0)
+        for digit in range(len(starts)):
+            starts[digit], total = total, np.uint32(total + starts[digit])
+        for at in range(len(read)):
+            key = read[at]
+            digit = np.uint64((key - base) >> shift & mask)
+            place = starts[digit]
+            written[place], starts[digit] = key, place + np.uint32(1)
+        read, written = written, read
+    if n_passes % 2 == 0:
+        for at in range(len(source)):
+            target[at] = source[at]

@@ -1,0 +1,55 @@
+"""From the two codes on either side of a cut to the number that the tree tests."""
+
+import numpy as np
+
+from dtexp.grow.training import Training
+from dtexp.jit import Array
+from dtexp.tree.splits import ANY_VALUE
+
+DIGITS = 15  # any decimal this long survives the trip to a double and back
+DAY = 86_400
+LARGEST_EXACT_POWER = 22  # of ten, in a double
+
+
+def midpoints(low: Array, high: Array, is_date: Array | bool = False) -> Array:
+    """For each pair a number t with low <= t < high: halfway, and free of float noise.
+
+    Between dates it is a midnight if there is one, and else a whole second.
+    """
+    halfway = low / 2 + high / 2
+    with np.errstate(all="ignore"):
+        places = DIGITS - 1 - np.floor(np.log10(np.maximum(np.abs(low), np.abs(high))))
+        scale = 10.0 ** np.abs(places)
+        tidy = np.where(
+            places >= 0, np.rint(halfway * scale) / scale, np.rint(halfway / scale) * scale
+        )
+    for at in np.flatnonzero(np.abs(places) > LARGEST_EXACT_POWER):
+        tidy[at] = float(f"{halfway[at]:.{DIGITS}g}")
+    if np.any(is_date):
+        midnight = halfway // DAY * DAY
+        tidy = np.where(is_date, np.where(low <= midnight, midnight, np.floor(halfway)), tidy)
+    halfway = np.where((low <= halfway) & (halfway < high), halfway, low)
+    return np.where((low <= tidy) & (tidy < high), tidy, halfway) + 0.0  # + 0.0 turns -0 into 0
+
+
+def thresholds_between(
+    training: Training, features: Array, low: Array, high: Array, snap_to: Array | None
+) -> Array:
+    """The thresholds of cuts between codes. A cut below the gaps' code passes any value.
+
+    With `snap_to`, each moves down to the nearest value that one of those rows has, as in C4.5.
+    """
+    columns = training.columns
+    below_gaps = high == columns.n_codes[features]
+    offsets = columns.offsets[features]
+    lower, upper = columns.distinct[offsets + low], columns.distinct[offsets + high - below_gaps]
+    thresholds = midpoints(lower, upper, training.schema.is_date[features])
+    if snap_to is not None:
+        for feature in np.unique(features):
+            values = columns.values_of(feature)
+            if len(snap_to) < columns.codes.shape[1]:
+                counts = np.bincount(columns.codes[feature, snap_to], minlength=len(values))
+                values = values[counts[: len(values)] > 0]
+            cuts = features == feature
+            thresholds[cuts] = values[np.searchsorted(values, thresholds[cuts], "right") - 1]
+    return np.where(below_gaps, ANY_VALUE, thresholds)

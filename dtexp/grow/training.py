@@ -1,0 +1,47 @@
+"""The training table, encoded once for every tree that is grown on some of its rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from dtexp.grow.columns import Columns, encode_columns
+from dtexp.jit import Array
+from dtexp.resampling import Splitter
+from dtexp.tree import Schema
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """`targets` are numbers, or positions in `schema.classes`; they and the weights are float64."""
+
+    schema: Schema
+    values: Array
+    targets: Array
+    weights: Array
+    n_declared_classes: int = 1  # C4.5 counts classes that no row has
+    groups: Array | None = None  # inner splits keep each group together
+    times: Array | None = None  # and hold out later rows only
+
+    @cached_property
+    def columns(self) -> Columns:
+        return encode_columns(self.schema, self.values)
+
+    @cached_property
+    def rows(self) -> Array:
+        """The rows that count. A weight of zero is the same as leaving the row out."""
+        return np.flatnonzero(self.weights > 0).astype(np.uint32)
+
+    @property
+    def splitter(self) -> Splitter:
+        strata = None if self.schema.is_regression else self.targets
+        return Splitter(len(self.targets), strata, self.groups, self.times)
+
+    @property
+    def width(self) -> int:
+        """The length of a node's value."""
+        return 1 if self.schema.classes is None else len(self.schema.classes)
+
+    @property
+    def has_gaps(self) -> bool:
+        return any(feature.had_gaps for feature in self.schema.features)

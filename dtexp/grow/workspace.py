@@ -1,0 +1,133 @@
+"""What the split search is told, and the buffers it works in."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dtexp.grow.columns import Columns
+from dtexp.grow.criteria import CASE, ENTROPY, Criterion, log_table
+from dtexp.jit import Array, record
+
+# Ways to treat gaps.
+FRACTIONAL, SIDE, SURROGATE = range(3)
+MISSING = {"fractional": FRACTIONAL, "side": SIDE, "surrogate": SURROGATE}
+
+WEIGHT_TIE = 1e-6  # weights closer than this are equal, as in J48
+SCORE_TIE = 1e-11  # scores closer than this differ by rounding; relative to variance in regression
+RADIX_BITS = 11
+
+
+class Rules(NamedTuple):
+    """The estimators' settings as kernels take them; docs/algorithms.md explains each."""
+
+    max_depth: int = 2**31
+    min_samples_split: float = 2.0
+    min_samples_leaf: float = 1.0
+    min_gain: float = 0.0
+    max_purity: float = 1.0
+    multiway: bool = False
+    missing: int = SIDE
+    small_branches: bool = False
+    scale_min_leaf: bool = False
+    cut_by_gain: bool = False
+    mdl_correction: bool = False
+    average_gain_filter: bool = False
+    gaps_in_split_info: bool = False
+    tolerance: float = 0.0
+    min_gap: float = 0.0
+    n_declared_classes: int = 1
+    many_classes: bool = False  # more than two occur in the training rows
+    score_all: bool = False  # find every column's best split, even once it cannot win
+
+
+class NodeFacts(NamedTuple):
+    """What holds for every column of the node being searched."""
+
+    criterion: Criterion
+    width: int  # of its tallies
+    tie: float  # the least difference of two gains per case that counts
+    logs: Array
+
+
+# The best split on one column. Gains are per case of the node.
+CANDIDATE = record(
+    gain=np.float64,
+    split_info=np.float64,
+    score=np.float64,
+    impurity_after=np.float64,  # of the scored rows; only for classes, with score_all
+    low=np.int64,  # a cut lies between these two codes
+    high=np.int64,
+    n_listed=np.int64,  # entries of a subset in Workspace.sides
+    gap_branch=np.int64,  # where gaps do best, or -1 if that was not learned
+    n_cuts=np.int64,
+    form=np.int64,  # of the impurity that scored it
+    valid=np.bool_,
+)
+
+# Rows of Workspace.tallies.
+NODE, GAPS, SCORED, LEFT, RIGHT = range(5)
+
+
+class Ordering(NamedTuple):
+    """Buffers for putting a node's cases in the order of one column."""
+
+    cases: Array  # the node's cases, then room for merged ones
+    keys: Array  # code << 32 | position in `cases`
+    spare: Array
+    buckets: Array
+    cells: Array
+
+
+class Workspace(NamedTuple):
+    ordering: Ordering
+    tallies: Array
+    logs: Array
+    candidates: Array  # one a column
+    imitations: Array  # likewise, for surrogates
+    in_average: Array  # whether a column counts toward C4.5's mean gain
+    constant_at: Array  # the depth on the current path at which a column became constant
+    level_tallies: Array  # one row for each level present at the node
+    level_codes: Array
+    level_ranks: Array
+    level_order: Array
+    sides: Array  # each column's best subset, from side_offsets[column]
+    side_offsets: Array
+    class_slots: Array
+    least_gain: Array  # one number: what the last node's candidates needed to compete
+
+
+NOT_CONSTANT = 2**62
+
+
+def allocate(
+    columns: Columns, criterion: Criterion, n_rows: int, width: int, total_weight: float
+) -> Workspace:
+    n_columns = len(columns.n_codes)
+    level_counts = np.where(columns.is_category, columns.n_codes + 1, 0)
+    most_levels = min(int(level_counts.max()), n_rows)
+    many_valued = columns.is_category & (columns.n_codes > 0.3 * total_weight - WEIGHT_TIE)
+    tally_width = max(width, 3) + 1  # surrogates tally three sides
+    ordering = Ordering(
+        cases=np.empty(2 * n_rows, CASE),
+        keys=np.empty(n_rows, np.int64),
+        spare=np.empty(n_rows, np.int64),
+        buckets=np.empty(2 << RADIX_BITS, np.uint32),
+        cells=np.zeros(2 * n_rows),
+    )
+    return Workspace(
+        ordering=ordering,
+        tallies=np.empty((5, tally_width)),
+        logs=log_table(total_weight) if criterion.form == ENTROPY else np.empty(0),
+        candidates=np.zeros(n_columns, CANDIDATE),
+        imitations=np.zeros(n_columns, CANDIDATE),
+        in_average=~many_valued | many_valued.all(),
+        constant_at=np.full(n_columns, NOT_CONSTANT),
+        level_tallies=np.empty((most_levels, tally_width)),
+        level_codes=np.empty(most_levels, np.int64),
+        level_ranks=np.empty(most_levels),
+        level_order=np.empty(most_levels, np.int64),
+        sides=np.empty(level_counts.sum(), np.int32),
+        side_offsets=np.cumsum(level_counts) - level_counts,
+        least_gain=np.zeros(1),
+        class_slots=np.empty(width, np.int64),
+    )

@@ -1,0 +1,138 @@
+"""The one decorator that compiles kernels, and all else that touches numba.
+
+Kernels allocate nothing: Python hands them their buffers, with fixed dtypes and layouts.
+"""
+
+import hashlib
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, TypeVar, overload
+
+import numba
+import numpy as np
+import platformdirs
+from llvmlite import ir
+from numba.core import event
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Record = Any  # one element of a `record` array; writing to its fields writes to the array
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def record(**fields: type) -> np.dtype[Any]:
+    """A structured dtype whose fields read as attributes, compiled or not."""
+    return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
+
+
+@cache
+def _cache_folder() -> str | None:
+    """A folder named after the kernels' source, or None where nothing can be written.
+
+    numba checks a kernel's own file only, so it would keep a stale callee from another.
+    """
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
+    digest = hashlib.sha256(b"".join(text for text in sources if b"@kernel" in text))
+    root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("dtexp")
+    folder = Path(root, digest.hexdigest()[:16])
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return None
+    return str(folder) if os.access(folder, os.W_OK) else None
+
+
+@overload
+def kernel(function: Function) -> Function: ...
+@overload
+def kernel(*, inner: bool = ..., inline: bool = ...) -> Callable[[Function], Function]: ...
+def kernel(function: Any = None, *, inner: bool = False, inline: bool = False) -> Any:
+    """Compile on first use: cached, free of the GIL, with strict floating point.
+
+    `inner` and `inline` kernels are callable from other kernels only, which compiles sooner.
+    """
+    if function is None:
+        return partial(kernel, inner=inner, inline=inline)
+    # Without numba's runtime there is no reference counting, which costs more than the
+    # search itself at small nodes.
+    flags = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+    if inner or inline:
+        return numba.njit(function, no_cpython_wrapper=True, forceinline=inline, **flags)
+    folder = _cache_folder()
+    previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder  # type: ignore[attr-defined]
+    try:
+        return numba.njit(function, cache=folder is not None, **flags)
+    finally:
+        numba.config.CACHE_DIR = previous  # type: ignore[attr-defined]
+
+
+@cache
+def compile_impurity(impurity: Callable[[Array, float], float]) -> Any:
+    """Compile a user's `impurity(counts, total)`; `call_impurity` takes the result's address.
+
+    Going through an address keeps the grower's cache valid whatever the function is.
+    """
+    compiled = numba.njit(getattr(impurity, "py_func", impurity), error_model="numpy")
+
+    def from_pointer(counts: Any, n_classes: int, total: float) -> float:
+        return compiled(numba.carray(counts, n_classes), total)  # type: ignore[no-any-return]
+
+    signature = numba.float64(numba.types.CPointer(numba.float64), numba.intp, numba.float64)
+    return numba.cfunc(signature)(from_pointer)
+
+
+@intrinsic
+def call_impurity(_typing: Any, address: Any, counts: Any, total: Any) -> Any:
+    """Within a kernel, call a compiled impurity on a contiguous array of counts."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array = context.make_array(signature.args[1])(context, builder, arguments[1])
+        passed = [array.data, array.nitems, arguments[2]]
+        shape = ir.FunctionType(ir.DoubleType(), [value.type for value in passed])
+        return builder.call(builder.inttoptr(arguments[0], shape.as_pointer()), passed)
+
+    return numba.float64(address, counts, total), generate
+
+
+@contextmanager
+def on_compilation(notify: Callable[[], None]) -> Iterator[None]:
+    """Call `notify` whenever numba starts on a kernel that is not in its cache."""
+
+    class Listener(event.Listener):
+        def on_start(self, _event: Any) -> None:
+            notify()
+
+        def on_end(self, _event: Any) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Listener()):
+        yield
+
+
+@contextmanager
+def stopwatch() -> Iterator[Callable[[], float]]:
+    """Yields a function for the block's seconds, less those spent compiling or loading kernels."""
+    thread, marks, depth = threading.get_ident(), [time.perf_counter()], 0
+
+    class Listener(event.Listener):
+        def on_start(self, _event: Any) -> None:
+            nonlocal depth
+            if threading.get_ident() == thread:
+                marks.extend([] if depth else [time.perf_counter()])
+                depth += 1
+
+        def on_end(self, _event: Any) -> None:
+            nonlocal depth
+            if threading.get_ident() == thread:
+                depth -= 1
+                marks.extend([] if depth else [time.perf_counter()])
+
+    with event.install_listener("numba:compiler_lock", Listener()):
+        yield lambda: sum(marks[1::2]) - sum(marks[::2])
+    marks.append(time.perf_counter())

@@ -1,0 +1,44 @@
+"""Running independent fits on threads, which the GIL-free kernels keep busy."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextvars import ContextVar
+from threading import Event
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_cancelled: ContextVar[Event | None] = ContextVar("cancelled", default=None)
+
+
+def count_threads(n_jobs: int | None) -> int:
+    """As in scikit-learn: None is one thread, and -1 is one for each core."""
+    if n_jobs != -1:
+        return n_jobs or 1
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def stop_if_cancelled() -> None:
+    """Long loops call this, because Ctrl-C reaches the main thread only."""
+    cancelled = _cancelled.get()
+    if cancelled and cancelled.is_set():
+        raise CancelledError
+
+
+def map_threads(
+    function: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None
+) -> Iterator[Result]:
+    """Yield the results in order. An error or an interruption stops the other threads."""
+    n_threads = min(count_threads(n_jobs), len(items))
+    if n_threads <= 1:
+        yield from map(function, items)
+        return
+    cancelled = Event()
+    pool = ThreadPoolExecutor(n_threads, initializer=_cancelled.set, initargs=(cancelled,))
+    try:
+        yield from pool.map(function, items)
+    finally:
+        cancelled.set()
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,76 @@
+"""C4.5's error-based pruning with subtree raising, as J48 does it."""
+
+from dataclasses import replace
+from statistics import NormalDist
+
+import numpy as np
+
+from dtexp.grow.criteria import class_impurities
+from dtexp.grow.partition import Arena
+from dtexp.grow.workspace import FRACTIONAL
+from dtexp.parallel import stop_if_cancelled
+from dtexp.pruning import raising as loop
+from dtexp.pruning.context import Context
+from dtexp.pruning.result import Pruned, Steps
+from dtexp.tree import Tree
+from dtexp.tree.splits import SUBSET, Matrix
+
+ROWS_A_CALL = 5_000_000  # after which Ctrl-C gets its turn
+VERDICTS = np.array(["keep", "prune", "raise"])
+
+
+def prune(tree: Tree, context: Context, *, confidence: float, raising: bool) -> Pruned:
+    """From the leaves up, keep the least estimated error: leaf, subtree or largest branch."""
+    training, rows = context.training, context.grower.rows_used(context.rows)
+    may_spread = context.grower.rules.missing == FRACTIONAL and (
+        training.has_gaps or bool((tree.splits["kind"] == SUBSET).any())
+    )
+    job = loop.Job(
+        Matrix.of(training.values),
+        training.targets,
+        tree.pools,
+        confidence,
+        NormalDist().inv_cdf(1 - confidence),
+        raising,
+        may_spread,
+    )
+    most_branches = max(int(tree.splits["n_children"].max()), 2)
+    n_nodes, n_rows = 4 * tree.n_nodes, (32 if may_spread else 4) * len(rows)
+    while True:
+        state = loop.State.starting(tree, len(rows), n_nodes)
+        arena = Arena.holding(rows, training.weights[rows], most_branches, n_rows)
+        while (status := loop.prune_nodes(job, state, arena, ROWS_A_CALL)) == loop.PAUSED:
+            stop_if_cancelled()
+        if status == loop.FINISHED:
+            return _result(tree, context, state, raising)
+        n_nodes, n_rows = (
+            (4 * n_nodes, n_rows) if status == loop.NEEDS_NODES else (n_nodes, 4 * n_rows)
+        )
+
+
+def _result(tree: Tree, context: Context, state: loop.State, raising: bool) -> Pruned:
+    used = state.used[0]
+    nodes, counts = state.nodes[: used.nodes], state.counts[: used.nodes].copy()
+    all_nodes = replace(
+        tree,
+        splits=state.splits[: used.nodes].copy(),
+        weight=nodes["weight"].copy(),
+        value=counts,
+        impurity=class_impurities(context.grower.criterion, counts),
+    )
+    steps = Steps(all_nodes, nodes["cut_at"].copy(), nodes["stand_in"].copy())
+    decided = nodes.take(state.decided[: used.decided])
+    changed = decided[decided["verdict"] != loop.KEEP]
+    columns = {
+        "node": np.append(-1, changed["origin"]),
+        "estimated_error": steps.total(nodes["as_leaf"]) / tree.weight[0],
+    }
+    working = {
+        "node": decided["origin"],
+        "cases": decided["weight"],
+        "estimated_errors_as_leaf": decided["as_leaf"],
+        "estimated_errors_as_subtree": decided["as_subtree"],
+        "estimated_errors_raised": np.where(raising, decided["raised"], np.nan),
+        "verdict": VERDICTS[decided["verdict"]],
+    }
+    return Pruned(steps, int(used.steps), columns, working)

@@ -1,0 +1,16 @@
+"""Pruning by the loss function of Li Hang's Statistical Learning Methods."""
+
+from dtexp.grow.criteria import INFO_GAIN, class_impurities
+from dtexp.pruning.bottom_up import cheapest_subtree
+from dtexp.pruning.context import Context
+from dtexp.pruning.result import Pruned
+from dtexp.tree import Tree
+
+
+def prune(tree: Tree, context: Context, *, alpha: float) -> Pruned:
+    """The smallest subtree that minimises Σ N·H + alpha × leaves, with H in bits."""
+    as_leaf = tree.weight * class_impurities(INFO_GAIN, tree.value) + alpha
+    cut, as_subtree = cheapest_subtree(tree, as_leaf)
+    return Pruned.by_cuts(
+        tree, cut, estimated_errors=as_leaf, loss_as_leaf=as_leaf, loss_as_subtree=as_subtree
+    )

@@ -1,0 +1,11 @@
+"""No pruning: a sequence of one tree."""
+
+import numpy as np
+
+from dtexp.pruning.context import Context
+from dtexp.pruning.result import NEVER, Pruned, Steps
+from dtexp.tree import Tree
+
+
+def prune(tree: Tree, context: Context) -> Pruned:
+    return Pruned(Steps.of_cuts(tree, np.full(tree.n_nodes, NEVER)), chosen=0)

@@ -1,0 +1,144 @@
+"""What every pruner returns: a sequence of ever smaller trees, and which one it chose."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from dtexp.errors import DtexpError
+from dtexp.jit import Array, kernel
+from dtexp.tree import Tree
+
+NEVER = 2**31 - 1  # the step of a change that does not happen
+
+
+@dataclass(frozen=True, eq=False)
+class Steps:
+    """Every tree of a sequence in one set of nodes.
+
+    At step cut_at[node] a node becomes a leaf or, where stand_in[node] is another node, gives
+    way to that one. Stand-ins are raised subtrees, stored after the grown tree's nodes.
+    """
+
+    nodes: Tree
+    cut_at: Array
+    stand_in: Array
+
+    @classmethod
+    def of_cuts(cls, tree: Tree, cut_at: Array) -> "Steps":
+        return cls(tree, cut_at.astype(np.int64), np.arange(tree.n_nodes))
+
+    @cached_property
+    def count(self) -> int:
+        return int(self.cut_at.max(initial=0, where=self.cut_at != NEVER)) + 1
+
+    def tree(self, step: int) -> Tree:
+        if not -self.count <= step < self.count:
+            raise DtexpError(
+                f"There is no step {step}: the sequence runs from 0 to {self.count - 1}."
+            )
+        changed, own = self.cut_at <= step % self.count, np.arange(self.nodes.n_nodes)
+        stand_in = np.where(changed, self.stand_in, own)
+        return self.nodes.collapse(changed & (stand_in == own), stand_in)
+
+    def total(self, at_leaf: Array, at_split: Array | None = None) -> Array:
+        """For each step, the sum of an amount over its leaves, and of another over its splits."""
+        born, leaf_from, gone = np.minimum(self._lifetimes, self.count)
+        changes = np.zeros(self.count + 1)
+        for amount, start, stop in ((at_leaf, leaf_from, gone), (at_split, born, leaf_from)):
+            if amount is not None:
+                amount = np.where(start < stop, amount, 0)
+                changes += np.bincount(start, amount, self.count + 1)
+                changes -= np.bincount(stop, amount, self.count + 1)
+        return np.cumsum(changes[:-1])
+
+    @cached_property
+    def _lifetimes(self) -> Array:
+        lifetimes = np.zeros((3, self.nodes.n_nodes), np.int64)
+        lifetimes[2, 0] = NEVER
+        _trace_lifetimes(self.nodes.splits, self.cut_at, self.stand_in, lifetimes)
+        return lifetimes
+
+
+@kernel
+def _trace_lifetimes(splits: Array, cut_at: Array, stand_in: Array, lifetimes: Array) -> None:
+    """For each node, the steps at which it enters the tree, turns into a leaf, and leaves."""
+    born, leaf_from, gone = lifetimes[0], lifetimes[1], lifetimes[2]
+    for node in range(len(splits)):
+        split = splits[node]
+        leaf_from[node] = min(cut_at[node], gone[node]) if split.n_children else born[node]
+        if stand_in[node] != node:
+            born[stand_in[node]], gone[stand_in[node]] = cut_at[node], gone[node]
+            gone[node] = leaf_from[node]
+        for child in range(split.first_child, split.first_child + split.n_children):
+            born[child], gone[child] = born[node], leaf_from[node]
+
+
+@dataclass(frozen=True, eq=False)
+class Pruned:
+    """`columns` has the method's own figures by step, `working` its figures by decision."""
+
+    steps: Steps
+    chosen: int
+    columns: dict[str, Array] = field(default_factory=dict)
+    working: dict[str, Array] = field(default_factory=dict)
+
+    @classmethod
+    def by_cuts(
+        cls,
+        tree: Tree,
+        cut: Array,
+        *,
+        top_down: bool = False,
+        estimated_errors: Array | None = None,
+        stranded_errors: Array | None = None,
+        total_weight: float | None = None,
+        **figures: Array,
+    ) -> "Pruned":
+        """The sequence that makes the marked nodes leaves, one a step, and ends in the result.
+
+        `estimated_errors` is what each node would cost as a leaf, and `stranded_errors` what
+        the rows that stop at it cost otherwise; both are shown per `total_weight` cases.
+        Each of `figures` has a number for every node, for the worked solution.
+        """
+        examined = np.flatnonzero(~tree.is_leaf & ~(top_down & tree.below(cut)))
+        examined = examined if top_down else examined[::-1]
+        order = examined[cut[examined]]
+        cut_at = np.full(tree.n_nodes, NEVER)
+        cut_at[order] = np.arange(1, len(order) + 1)
+        steps = Steps.of_cuts(tree, cut_at)
+        columns = {"node": np.append(-1, order)}
+        if estimated_errors is not None:
+            totals = steps.total(estimated_errors, stranded_errors)
+            columns["estimated_error"] = np.maximum(totals, 0) / (total_weight or tree.weight[0])
+        working = {"node": examined, **{name: figure[examined] for name, figure in figures.items()}}
+        working["verdict"] = np.where(cut[examined], "prune", "keep")
+        return cls(steps, len(order), columns, working)
+
+    @cached_property
+    def tree(self) -> Tree:
+        return self.steps.tree(self.chosen)
+
+    @property
+    def n_leaves_unpruned(self) -> int:
+        nodes = self.steps.nodes
+        return int(nodes.is_leaf[nodes.remaining(np.zeros(nodes.n_nodes, bool))].sum())
+
+    @property
+    def sequence(self) -> pd.DataFrame:
+        """One row a step. Errors are per case: a rate, or a mean squared error."""
+        nodes, step = self.steps.nodes, np.arange(self.steps.count)
+        table = {
+            "step": step,
+            "leaves": np.rint(self.steps.total(np.ones(nodes.n_nodes))).astype(np.int64),
+            "train_error": np.maximum(self.steps.total(nodes.errors), 0) / nodes.weight[0],
+            "estimated_error": np.nan,
+            "alpha": np.nan,
+        }
+        return pd.DataFrame(table | self.columns | {"chosen": step == self.chosen})
+
+    @property
+    def decisions(self) -> pd.DataFrame:
+        """One row for each decision, in the order taken: the node, its numbers, the verdict."""
+        return pd.DataFrame(self.working)

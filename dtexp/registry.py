@@ -1,0 +1,131 @@
+"""Names to things: criteria, pruners, algorithms and data sets.
+
+Built-in entries are import paths, so that looking one up loads no heavy library.
+"""
+
+import pkgutil
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from dtexp.errors import DtexpError, unknown
+from dtexp.settings import algorithms, datasets, pruners
+from dtexp.settings.checking import Task
+
+Target = TypeVar("Target", bound=Callable[..., Any])
+TASKS: tuple[Task, ...] = ("classification", "regression")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One named thing. `targets` has a callable, or its import path, for each task it suits."""
+
+    name: str
+    targets: dict[Task, Any]
+    declared_settings: type | None = None
+    traits: dict[str, Any] = field(default_factory=dict)
+
+    def load(self, task: Task | None = None) -> Any:
+        target = self.targets[task] if task else next(iter(self.targets.values()))
+        return pkgutil.resolve_name(target) if isinstance(target, str) else target
+
+    @property
+    def settings(self) -> Any:
+        """The class or function whose signature lists this entry's settings."""
+        return self.declared_settings or self.load()
+
+
+class Registry:
+    def __init__(self, group: str) -> None:
+        self.group = group
+        self._entries: dict[str, Entry] = {}
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._entries)
+
+    def add(
+        self,
+        name: str,
+        target: Any,
+        task: Task | None = None,
+        settings: type | None = None,
+        **traits: Any,
+    ) -> None:
+        """Add a target for one task, or for both. A name may have one target a task."""
+        entry = self._entries.setdefault(name, Entry(name, {}, settings, traits))
+        tasks = (task,) if task else TASKS
+        if any(each in entry.targets for each in tasks):
+            raise DtexpError(f"{self.group} '{name}' is registered already. Choose another name.")
+        entry.targets.update(dict.fromkeys(tasks, target))
+
+    def register(
+        self, name: str, task: Task | None = None, **traits: Any
+    ) -> Callable[[Target], Target]:
+        """Decorate a function or class; its keyword arguments become its settings."""
+        if task not in (None, *TASKS):
+            raise unknown("task", task, TASKS)
+
+        def decorate(target: Target) -> Target:
+            self.add(name, target, task, **traits)
+            return target
+
+        return decorate
+
+    def get(self, name: str, task: Task | None = None) -> Entry:
+        if not isinstance(name, str) or name not in self._entries:
+            raise unknown(self.group, name, self)
+        entry = self._entries[name]
+        if task and task not in entry.targets:
+            suited = (other.name for other in self._entries.values() if task in other.targets)
+            raise Unsuited(
+                f"{self.group}={name} does not suit {task}, which is this target's task.\n"
+                f"For {task}, {self.group} can be: {', '.join(suited)}."
+            )
+        return entry
+
+
+class Unsuited(DtexpError):
+    """Two choices, each valid alone, make no sense together."""
+
+
+CRITERIA = Registry("criterion")
+PRUNERS = Registry("prune")
+ALGORITHMS = Registry("algo")
+DATASETS = Registry("dataset")
+
+_CLASSES: Task = "classification"
+
+CRITERIA.add("info_gain", "dtexp.grow.criteria:INFO_GAIN", _CLASSES)
+CRITERIA.add("gain_ratio", "dtexp.grow.criteria:GAIN_RATIO", _CLASSES)
+CRITERIA.add("gini", "dtexp.grow.criteria:GINI", _CLASSES)
+CRITERIA.add("error", "dtexp.grow.criteria:MISCLASSIFICATION", _CLASSES)
+CRITERIA.add("squared_error", "dtexp.grow.criteria:SQUARED_ERROR", "regression")
+
+
+def _add_pruner(settings: type[pruners.Pruner], task: Task | None = None, **traits: Any) -> None:
+    PRUNERS.add(settings.name, f"dtexp.pruning.{settings.name}:prune", task, settings, **traits)
+
+
+def _selects_by_validation(options: dict[str, Any]) -> bool:
+    return options["select"] == "validation" and options["alpha"] is None
+
+
+_add_pruner(pruners.NoPruning)
+_add_pruner(pruners.REP, needs_validation=True)
+_add_pruner(pruners.PEP, _CLASSES)
+_add_pruner(pruners.CCP, needs_validation=_selects_by_validation)
+_add_pruner(pruners.CCPShrink, needs_validation=_selects_by_validation)
+_add_pruner(pruners.EBP, _CLASSES)
+_add_pruner(pruners.MEP, _CLASSES)
+_add_pruner(pruners.EntropyCost, _CLASSES)
+_add_pruner(pruners.PreValidation, needs_validation=True)
+
+ALGORITHMS.add("id3", "dtexp.estimators:ID3Classifier", _CLASSES, algorithms.ID3Settings)
+ALGORITHMS.add("c45", "dtexp.estimators:C45Classifier", _CLASSES, algorithms.C45Settings)
+ALGORITHMS.add("cart", "dtexp.estimators:CARTClassifier", _CLASSES, algorithms.TreeSettings)
+ALGORITHMS.add("cart", "dtexp.estimators:CARTRegressor", "regression")
+
+for _name in datasets.SHIPPED:
+    DATASETS.add(_name, f"dtexp.data.builtin:{_name}", settings=datasets.DatasetSettings)
+DATASETS.add("synthetic", "dtexp.data.builtin:synthetic", settings=datasets.SyntheticSettings)
+DATASETS.add("file", "dtexp.data.files:read", settings=datasets.FileSettings)

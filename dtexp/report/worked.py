@@ -1,0 +1,190 @@
+"""The worked solution: every figure behind every split and every pruning decision."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from dtexp.errors import printable
+from dtexp.export.conditions import branch_condition, condition_into
+from dtexp.grow.criteria import CUSTOM, ENTROPY, ERROR, QUADRATIC
+from dtexp.grow.replay import Replay, Search
+from dtexp.grow.search import AVERAGE_SLACK
+from dtexp.grow.workspace import WEIGHT_TIE
+from dtexp.pruning import Pruned
+from dtexp.report.text import aligned, cases, counts_text, plural, tree_lines, verdict_text
+from dtexp.tree import Tree
+from dtexp.tree.splits import BINS, MULTIWAY
+
+IMPURITY_NAMES = {QUADRATIC: "Gini", ENTROPY: "entropy", ERROR: "error rate", CUSTOM: "impurity"}
+MOST_PATH_STEPS = 6
+
+
+def worked_solution(replay: Replay, pruned: Pruned, max_depth: int | None = None) -> Iterator[str]:
+    tree = replay.tree
+    yield "GROWING"
+    pending = [0]
+    while pending:
+        node = pending.pop()
+        yield from ("", *_node_lines(replay, node))
+        if max_depth is None or tree.depths[node] < max_depth:
+            pending += reversed(tree.children(node))
+    if len(pruned.working):
+        yield from ("", "PRUNING", "", *_pruning_lines(tree, pruned))
+    yield from (
+        "",
+        f"RESULT: {plural(pruned.tree.n_leaves, 'leaf', 'leaves')}",
+        "",
+        *tree_lines(pruned.tree, 2000),
+    )
+
+
+def _exact(value: float) -> str:
+    """Six decimals, as the textbooks' tables have, unless that would hide the number."""
+    return f"{value + 0.0:.6f}" if value == 0 or 1e-4 <= abs(value) < 1e9 else f"{value:.6g}"
+
+
+def _path(tree: Tree, node: int) -> str:
+    steps: list[str] = []
+    while node and len(steps) < MOST_PATH_STEPS:
+        steps.append(condition_into(tree, node).text(8))
+        node = int(tree.parents[node])
+    return " → ".join(["…"] * bool(node) + steps[::-1]) or "all rows"
+
+
+def _impurity_name(replay: Replay) -> str:
+    return "variance" if replay.criterion.regression else IMPURITY_NAMES[replay.criterion.form]
+
+
+def _node_lines(replay: Replay, node: int) -> Iterator[str]:
+    tree, search = replay.tree, replay.searches.get(node)
+    yield f"Node {node}: {_path(tree, node)}"
+    if tree.weight[node] <= 0:
+        yield f"  No rows. Leaf with its parent's answer: {verdict_text(tree, node)}."
+        return
+    spread = (
+        f"mean {_exact(tree.value[node, 0])}"
+        if tree.schema.is_regression
+        else counts_text(tree, node, None)
+    )
+    yield f"  {plural(tree.weight[node], 'case')} ({spread}); {_impurity_name(replay)} {_exact(tree.impurity[node])}"
+    if search is None:
+        yield f"  Leaf, as {_why_unsearched(replay, node)}: {verdict_text(tree, node)}."
+        return
+    table = candidate_table(replay, node)
+    if len(table) > 1:
+        yield from (f"    {line}" for line in aligned(table, (0, len(table[0]) - 1)))
+    names = [printable(name) for name in tree.schema.names]
+    unable = [names[column] for column in np.flatnonzero(~search.candidates["valid"])]
+    if unable:
+        yield f"  No admissible split on: {', '.join(unable)}."
+    if replay.rules.average_gain_filter and replay.rules.min_gain < search.least_gain < np.inf:
+        yield f"  Mean gain {_exact(search.least_gain + AVERAGE_SLACK)}; candidates below it do not compete."
+    if (search.candidates["form"] != replay.criterion.form).any():
+        yield "  No split lowers the error rate, so the gains above are in Gini."
+    if search.winner < 0:
+        yield f"  Leaf, as no split qualifies: {verdict_text(tree, node)}."
+        return
+    tie = (
+        f" Tie with {', '.join(names[column] for column in search.tied)}: the first column wins."
+        if search.tied
+        else ""
+    )
+    yield f"  Split on {names[search.winner]}.{tie}"
+    split = tree.splits[node]
+    for surrogate in tree.pools.surrogates[split.first_surrogate :][: split.n_surrogates]:
+        words = (
+            branch_condition(tree.schema, surrogate, tree.pools, 0)
+            .text(8)
+            .removesuffix(" or missing")
+        )
+        yield f"  Surrogate for the first branch: {words}."
+    if search.errors_if_kept is not None:
+        yield (
+            f"  Collapsed to a leaf: the subtree's training errors ({cases(search.errors_if_kept)}) are "
+            f"no fewer than the leaf's ({cases(tree.errors[node])}): {verdict_text(tree, node)}."
+        )
+
+
+def candidate_table(replay: Replay, node: int) -> list[list[str]]:
+    """A header, then a row for each column that has a split."""
+    search, tree = replay.searches[node], replay.tree
+    in_bits = replay.criterion.form == ENTROPY or replay.criterion.by_ratio
+    own_form = (
+        search.candidates["form"] == replay.criterion.form
+    ).all() and not tree.schema.is_regression
+    after = (
+        ["split info", "gain ratio"]
+        if in_bits
+        else [f"{_impurity_name(replay)} after"] * bool(own_form)
+    )
+    corrected = replay.rules.mdl_correction and replay.criterion.form == ENTROPY
+    table = [["candidate", "gain", *after, ""]]
+    for column in np.flatnonzero(search.candidates["valid"]):
+        found = search.candidates[column]
+        figures = (
+            [found.split_info, found.gain / (found.split_info or np.inf)]
+            if in_bits
+            else [found.impurity_after]
+        )
+        notes = (
+            ["← chosen"] if column == search.winner else ["tie"] if column in search.tied else []
+        )
+        notes += ["gain too low"] * bool(found.gain < search.least_gain)
+        if corrected and found.n_cuts > 1:
+            notes.append(
+                f"(after MDL cost {_exact(np.log2(found.n_cuts) / tree.weight[node])} for {found.n_cuts} cuts)"
+            )
+        cells = map(_exact, [found.gain, *figures[: len(after)]])
+        table.append([_test_text(tree, search, column), *cells, " ".join(notes)])
+    return table
+
+
+def _test_text(tree: Tree, search: Search, column: int) -> str:
+    test = search.tests[column]
+    if test.kind in (MULTIWAY, BINS):
+        return printable(tree.schema.names[column]) + f" ({test.n_children} bins)" * bool(
+            test.kind == BINS
+        )
+    return branch_condition(tree.schema, test, search.pools, 0).text(8)
+
+
+def _why_unsearched(replay: Replay, node: int) -> str:
+    tree, rules = replay.tree, replay.rules
+    if tree.impurity[node] == 0 or (
+        not tree.schema.is_regression and tree.weight[node] - tree.value[node].max() < WEIGHT_TIE
+    ):
+        return "it is pure"
+    if tree.depths[node] >= rules.max_depth:
+        return "it is at max_depth"
+    least = max(rules.min_samples_split, 2 * rules.min_samples_leaf)
+    return (
+        f"it has fewer than {cases(least)} cases"
+        if tree.weight[node] < least - WEIGHT_TIE
+        else "it has reached max_purity"
+    )
+
+
+def _pruning_lines(tree: Tree, pruned: Pruned) -> Iterator[str]:
+    decisions = pruned.decisions.dropna(axis=1, how="all")
+    if len(decisions):
+        decisions["where"] = [_path(tree, node) for node in decisions["node"]]
+        yield from _frame_lines(
+            decisions, left=(len(decisions.columns) - 2, len(decisions.columns) - 1)
+        )
+    else:
+        yield "  There is no split to prune."
+    sequence = pruned.sequence.dropna(axis=1, how="all")
+    sequence["chosen"] = np.where(sequence["chosen"], "←", "")
+    if "node" in sequence:
+        sequence["node"] = sequence["node"].astype(str).replace("-1", "")
+    yield from ("", "  Sequence:", *_frame_lines(sequence, left=()))
+
+
+def _frame_lines(frame: pd.DataFrame, left: tuple[int, ...]) -> Iterator[str]:
+    columns = []
+    for name, cells in frame.items():
+        fractional = cells.dtype.kind == "f" and not (cells % 1 == 0).all()
+        as_text = _exact if fractional else "{:.0f}".format if cells.dtype.kind == "f" else str
+        columns.append([str(name).replace("_", " "), *map(as_text, cells.tolist())])
+    return (f"  {line}" for line in aligned(list(zip(*columns, strict=True)), left))

@@ -1,0 +1,71 @@
+"""Settings of the data sets."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
+
+from dtexp.settings.checking import Count, PositiveCount, Task, parameters, settings
+
+SHIPPED = (
+    "german_credit",
+    "vote",
+    "iris",
+    "wine",
+    "breast_cancer",
+    "digits",
+    "diabetes",
+    "watermelon2",
+    "watermelon2_missing",
+    "watermelon3",
+    "loan",
+    "debt",
+    "weather",
+    "weather_nominal",
+    "weather_id",
+)
+
+Name = str | int  # the command line reads a column called 2024 as a number
+
+
+@settings
+class DatasetSettings:
+    """What every data set takes, a plugin's too. `None` leaves the choice to the data."""
+
+    task: Task | None = None
+    positive: Any = None
+    features: Annotated[list[Name], Meta(min_length=1)] | None = None
+    drop: list[Name] | None = None
+    weight: Name | None = None
+
+
+@settings
+class SyntheticSettings(DatasetSettings):
+    n_rows: Annotated[int, Meta(ge=10, le=100_000_000)] = 1000
+    n_features: Annotated[int, Meta(ge=1, le=100_000)] = 20
+    n_informative: PositiveCount = 10
+    n_classes: Annotated[int, Meta(ge=2, le=1000)] = 2
+    noise: Annotated[float, Meta(ge=0, le=1)] = 0.05
+    seed: Count = 0
+
+
+@settings
+class Reading:
+    """How a file is read. `None` leaves a choice to the file, which must then be clear."""
+
+    sheet: Name | None = None
+    encoding: str = "utf-8"
+    missing: list[Name] | None = None
+    decimal: Literal["point", "comma"] | None = None
+    dayfirst: bool | None = None
+    letter_case: Literal["ignore", "keep"] | None = None
+
+    @staticmethod
+    def among(options: dict[str, Any]) -> "Reading":
+        return Reading(**{key: options[key] for key in parameters(Reading) if key in options})
+
+
+@settings
+class FileSettings(Reading, DatasetSettings):
+    path: str
+    target: Name | None = None
+    categorical: list[Name] | None = None

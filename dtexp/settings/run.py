@@ -1,0 +1,79 @@
+"""Settings of evaluation, of tracking and of the run itself."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from dtexp.settings.checking import Count, Folds, Fraction, Threads, settings
+from dtexp.settings.datasets import Name
+
+HIGHER_IS_BETTER = (
+    "accuracy",
+    "balanced_accuracy",
+    "f1_macro",
+    "roc_auc",
+    "ks",
+    "average_precision",
+    "r2",
+)
+LOWER_IS_BETTER = ("log_loss", "brier", "cost", "rmse", "mae")
+METRICS = HIGHER_IS_BETTER + LOWER_IS_BETTER
+
+
+@settings
+class CrossValidation:
+    folds: Folds = 10
+    repeats: Annotated[int, Meta(ge=1, le=1000)] = 1
+    group: Name | None = None
+
+
+@settings
+class Holdout:
+    test_fraction: Fraction = 0.25
+    group: Name | None = None
+
+
+@settings
+class OutOfTime:
+    """The test part is the rows from `start` on, or else the latest `test_fraction` of them."""
+
+    column: Name
+    test_fraction: Fraction = 0.25
+    start: str | float | None = None
+
+
+@settings
+class TestFile:
+    path: str
+    sheet: Name | None = None
+
+
+@settings
+class NoEvaluation:
+    pass
+
+
+EVALUATIONS = {
+    "cv": CrossValidation,
+    "holdout": Holdout,
+    "time": OutOfTime,
+    "file": TestFile,
+    "none": NoEvaluation,
+}
+
+
+@settings
+class Tracking:
+    dir: Annotated[str, Meta(min_length=1)] = "runs"
+    uri: str | None = None
+    experiment: Annotated[str, Meta(min_length=1, max_length=250)] = "dtexp"
+    sweep: str | None = None  # set by the command line, so that a job finds its parent run
+
+
+@settings
+class RunSettings:
+    seed: Count = 0
+    metric: str | None = None
+    threads: Threads = -1
+    plugins: list[str] | None = None
+    resume: bool = False

@@ -1,0 +1,6 @@
+"""The tree that every learner produces: its arrays, its schema, routing and the JSON format."""
+
+from dtexp.tree.schema import Feature, Schema
+from dtexp.tree.tree import Tree
+
+__all__ = ["Feature", "Schema", "Tree"]

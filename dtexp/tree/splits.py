@@ -1,0 +1,103 @@
+"""The test at a node, and the one rule that says which branch a row takes."""
+
+import sys
+from typing import NamedTuple
+
+import numpy as np
+
+from dtexp.jit import Array, Record, kernel, record
+
+# Kinds of split.
+LEAF = 0
+THRESHOLD = 1  # branch 0 if x <= threshold, else 1
+REVERSED = 2  # a surrogate threshold that sends x <= threshold to branch 1
+MULTIWAY = 3  # one branch a level
+SUBSET = 4  # levels[start:stop] holds 2 * level + branch, ascending; other levels count as gaps
+BINS = 5  # branch i is the first with x <= edges[start + i], else the last
+
+# What a row does instead of taking one branch.
+STOP = -1  # takes this node's estimate
+SPREAD = -2  # takes every branch, in proportion to the branches' training weight
+
+UNSEEN = -1.0  # the value of a level that the schema does not know
+ANY_VALUE = sys.float_info.max  # the threshold that parts known values from gaps
+
+SPLIT = record(
+    threshold=np.float64,
+    kind=np.int32,
+    feature=np.int32,
+    first_child=np.int32,  # children are adjacent, and come after their parent
+    n_children=np.int32,
+    gap_branch=np.int32,  # a branch, STOP or SPREAD; used once the surrogates have failed
+    start=np.int32,
+    stop=np.int32,
+    first_surrogate=np.int32,
+    n_surrogates=np.int32,
+)
+
+
+class Pools(NamedTuple):
+    """What splits of varying size point into."""
+
+    levels: Array
+    edges: Array
+    surrogates: Array
+
+
+class Matrix(NamedTuple):
+    """A float64 table as flat cells, so that both memory orders share one compilation."""
+
+    cells: Array
+    row_step: int
+    column_step: int
+
+    @classmethod
+    def of(cls, values: Array) -> "Matrix":
+        n_rows, n_columns = values.shape
+        by_column = values.flags.f_contiguous
+        cells = values.ravel("F" if by_column else "C")
+        cells.flags.writeable = False
+        return cls(cells, 1, n_rows) if by_column else cls(cells, n_columns, 1)
+
+
+@kernel(inline=True)
+def count_below(ascending: Array, start: int, stop: int, value: float) -> int:
+    """How many of ascending[start:stop] are less than the value."""
+    low, high = np.int64(start), np.int64(stop)
+    while low < high:
+        middle = (low + high) >> 1
+        if ascending[middle] < value:
+            low = middle + 1
+        else:
+            high = middle
+    return low - start
+
+
+@kernel(inline=True)
+def _test(split: Record, pools: Pools, value: float) -> int:
+    """The branch for a value, STOP for an unseen level, or SPREAD if the test cannot say."""
+    if np.isnan(value):
+        return SPREAD
+    if split.kind == MULTIWAY:
+        return STOP if value == UNSEEN else int(value)
+    if split.kind == BINS:
+        return count_below(pools.edges, split.start, split.stop, value)
+    if split.kind == SUBSET:
+        at = split.start + count_below(pools.levels, split.start, split.stop, 2 * value)
+        listed = at < split.stop and pools.levels[at] >> 1 == value
+        return pools.levels[at] & 1 if listed else SPREAD
+    return int((value > split.threshold) != (split.kind == REVERSED))
+
+
+@kernel(inline=True)
+def branch_of(split: Record, pools: Pools, matrix: Matrix, row: int) -> int:
+    """The branch that a row takes at an internal node, or STOP or SPREAD."""
+    test = split
+    for tried in range(split.n_surrogates + 1):
+        if tried > 0:
+            test = pools.surrogates[split.first_surrogate + tried - 1]
+        value = matrix.cells[row * matrix.row_step + test.feature * matrix.column_step]
+        branch = _test(test, pools, value)
+        if branch != SPREAD:
+            return branch
+    return split.gap_branch
