@@ -9,7 +9,16 @@ from typing import TYPE_CHECKING, Any
 from dtexp.errors import DtexpError, DtexpNotice
 
 if TYPE_CHECKING:
-    from dtexp.estimators import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
+    from dtexp.estimators import (
+        C45Classifier,
+        CARTClassifier,
+        CARTRegressor,
+        ForestClassifier,
+        ForestRegressor,
+        GBDTClassifier,
+        GBDTRegressor,
+        ID3Classifier,
+    )
     from dtexp.estimators.storage import load
     from dtexp.experiment.api import explain, run
 
@@ -20,6 +29,10 @@ __all__ = [
     "CARTRegressor",
     "DtexpError",
     "DtexpNotice",
+    "ForestClassifier",
+    "ForestRegressor",
+    "GBDTClassifier",
+    "GBDTRegressor",
     "ID3Classifier",
     "explain",
     "load",

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextvars import ContextVar
 from threading import Event
-from typing import TypeVar
+from typing import Self, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -42,3 +42,21 @@ def map_threads(
     finally:
         cancelled.set()
         pool.shutdown(cancel_futures=True)
+
+
+class Team:
+    """Threads that do many short steps together. The calling thread is member 0."""
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self._pool = ThreadPoolExecutor(max(size - 1, 1))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._pool.shutdown()
+
+    def each(self, step: Callable[[int], Result]) -> list[Result]:
+        others = [self._pool.submit(step, member) for member in range(1, self.size)]
+        return [step(0), *(other.result() for other in others)]

@@ -124,6 +124,31 @@ ALGORITHMS.add("id3", "dtexp.estimators:ID3Classifier", _CLASSES, algorithms.ID3
 ALGORITHMS.add("c45", "dtexp.estimators:C45Classifier", _CLASSES, algorithms.C45Settings)
 ALGORITHMS.add("cart", "dtexp.estimators:CARTClassifier", _CLASSES, algorithms.TreeSettings)
 ALGORITHMS.add("cart", "dtexp.estimators:CARTRegressor", "regression")
+ALGORITHMS.add(
+    "forest",
+    "dtexp.estimators:ForestClassifier",
+    _CLASSES,
+    algorithms.ForestSettings,
+    no_prune="a forest averages unpruned trees; limit them with algo.max_depth",
+)
+ALGORITHMS.add("forest", "dtexp.estimators:ForestRegressor", "regression")
+ALGORITHMS.add(
+    "gbdt",
+    "dtexp.estimators:GBDTClassifier",
+    _CLASSES,
+    algorithms.BoostingSettings,
+    no_prune="boosting is held back by algo.max_depth and algo.early_stopping",
+    no_criterion="its splits follow algo.loss",
+)
+ALGORITHMS.add("gbdt", "dtexp.estimators:GBDTRegressor", "regression")
+ALGORITHMS.add(
+    "majority", "dtexp.estimators.baselines:majority_class", _CLASSES, algorithms.NoSettings
+)
+ALGORITHMS.add("majority", "dtexp.estimators.baselines:mean_target", "regression")
+ALGORITHMS.add("mlp", "dtexp.estimators.baselines:neural_network", None, algorithms.NetworkSettings)
+ALGORITHMS.add(
+    "sklearn", "dtexp.estimators.baselines:any_estimator", None, algorithms.AnyEstimatorSettings
+)
 
 for _name in datasets.SHIPPED:
     DATASETS.add(_name, f"dtexp.data.builtin:{_name}", settings=datasets.DatasetSettings)

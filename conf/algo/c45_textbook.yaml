@@ -6,6 +6,8 @@ defaults:
 
 algo:
   name: c45
+  class_weight: null  # balanced, or {class: weight}
+  cost_matrix: null  # {actual: {predicted: cost}}
   max_depth: null  # null sets no limit
   min_samples_split: 2  # in cases: a row of weight 5 counts five times
   min_samples_leaf: 1
@@ -16,8 +18,6 @@ algo:
   max_surrogates: 5
   discretise: none  # none, quantile or mdl
   n_bins: 4
-  class_weight: null  # balanced, or {class: weight}
-  cost_matrix: null  # {actual: {predicted: cost}}
   small_branches: false  # min_samples_leaf need hold for two branches only
   scale_min_leaf: false  # large nodes need more cases on each side of a cut
   cut_by_gain: false  # gain, not gain ratio, picks a column's cut

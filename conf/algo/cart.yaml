@@ -6,6 +6,8 @@ defaults:
 
 algo:
   name: cart
+  class_weight: null  # balanced, or {class: weight}
+  cost_matrix: null  # {actual: {predicted: cost}}
   max_depth: null  # null sets no limit
   min_samples_split: 2  # in cases: a row of weight 5 counts five times
   min_samples_leaf: 1
@@ -16,5 +18,3 @@ algo:
   max_surrogates: 5
   discretise: none  # none, quantile or mdl
   n_bins: 4
-  class_weight: null  # balanced, or {class: weight}
-  cost_matrix: null  # {actual: {predicted: cost}}

@@ -6,6 +6,8 @@ defaults:
 
 algo:
   name: id3
+  class_weight: null  # balanced, or {class: weight}
+  cost_matrix: null  # {actual: {predicted: cost}}
   max_depth: null  # null sets no limit
   min_samples_split: 1  # in cases: a row of weight 5 counts five times
   min_samples_leaf: 0
@@ -16,5 +18,3 @@ algo:
   max_surrogates: 5
   discretise: quantile  # none, quantile or mdl
   n_bins: 4
-  class_weight: null  # balanced, or {class: weight}
-  cost_matrix: null  # {actual: {predicted: cost}}

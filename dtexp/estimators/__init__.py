@@ -1,5 +1,16 @@
 """The scikit-learn face of the engine."""
 
+from dtexp.estimators.forest import ForestClassifier, ForestRegressor
+from dtexp.estimators.gbdt import GBDTClassifier, GBDTRegressor
 from dtexp.estimators.trees import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
 
-__all__ = ["C45Classifier", "CARTClassifier", "CARTRegressor", "ID3Classifier"]
+__all__ = [
+    "C45Classifier",
+    "CARTClassifier",
+    "CARTRegressor",
+    "ForestClassifier",
+    "ForestRegressor",
+    "GBDTClassifier",
+    "GBDTRegressor",
+    "ID3Classifier",
+]

@@ -15,6 +15,7 @@ from dtexp.errors import DtexpError, abridge
 from dtexp.estimators.inputs import as_table, cost_table, prepare, sortable
 from dtexp.grow.training import Training
 from dtexp.jit import Array
+from dtexp.registry import Unsuited
 from dtexp.settings.checking import Task, check
 from dtexp.tree import Schema
 from dtexp.tree.tree import decide
@@ -24,6 +25,7 @@ class Estimator(BaseEstimator, ABC):
     """Takes frames with text, categories and gaps as they are."""
 
     schema_: Schema
+    seed_: int
     costs_: Array | None  # of predicting each class (column) for each actual class (row)
 
     @abstractmethod
@@ -62,6 +64,19 @@ class Estimator(BaseEstimator, ABC):
         """For each column with levels that training never saw, how many rows have one."""
         return self.schema_.count_unseen(self._encode(X))
 
+    def check_settings(self, n_columns: int) -> None:
+        """Refuse settings that no fit on that many columns could use. `fit` calls this too."""
+        for key, neutral in (
+            ("class_weight", None),
+            ("cost_matrix", None),
+            ("max_purity", 1),
+            ("voting", "soft"),
+        ):
+            if self.task == "regression" and getattr(self, key, neutral) != neutral:
+                raise Unsuited(f"algo.{key} needs classes, and this target's task is regression.")
+        if self.task == "regression" and getattr(self, "discretise", None) == "mdl":
+            raise Unsuited("algo.discretise=mdl needs classes. For regression use quantile.")
+
     def _checked_settings(self) -> dict[str, Any]:
         """The settings typed and in range, with `random_state` as a whole number."""
         settings = check(type(self), self.get_params(deep=False))
@@ -74,7 +89,9 @@ class Estimator(BaseEstimator, ABC):
         self, X: Any, y: Any, sample_weight: Any, groups: Any, times: Any
     ) -> Training:
         class_weight = getattr(self, "class_weight", None)
-        training = prepare(as_table(X), y, sample_weight, class_weight, self.task == "regression")
+        table = as_table(X)
+        self.check_settings(table.shape[1])
+        training = prepare(table, y, sample_weight, class_weight, self.task == "regression")
         n_rows = len(training.targets)
         return replace(
             training,

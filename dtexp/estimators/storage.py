@@ -1,5 +1,7 @@
 """model.json: a fitted estimator as plain data. Loading one runs no code from it."""
 
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -10,6 +12,8 @@ import numpy as np
 import dtexp.estimators
 from dtexp.errors import DtexpError
 from dtexp.estimators.base import Estimator
+from dtexp.estimators.ensemble import Ensemble
+from dtexp.estimators.gbdt import Boosting
 from dtexp.estimators.trees import TreeEstimator
 from dtexp.files import written_whole
 from dtexp.pruning.result import NEVER, Pruned, Steps
@@ -17,6 +21,7 @@ from dtexp.settings.pruners import Pruner
 from dtexp.tree import Schema
 from dtexp.tree.format import Damaged, Index, StoredTree, require, restore_tree, store_tree
 from dtexp.tree.schema import level_text
+from dtexp.tree.splits import SPREAD
 
 FORMAT = "dtexp-model"
 VERSION = 1
@@ -45,12 +50,13 @@ class StoredModel(Header, forbid_unknown_fields=True):
     seed: int
     schema: Schema
     named_features: bool
-    trees: list[StoredTree]
-    pruning: StoredPruning | None = None
+    trees: list[msgspec.Raw]  # each a StoredTree
+    pruning: StoredPruning | None = None  # of a single tree
+    start: list[float] = []  # an ensemble's scores before any tree
+    curves: dict[str, list[float | None]] = {}
 
 
 def save(model: Estimator, path: str | PathLike[str]) -> None:
-    assert isinstance(model, TreeEstimator)
     # A subclass is stored as the estimator it extends, so that loading needs no foreign code.
     own = next(cls for cls in type(model).__mro__ if cls is _estimators().get(cls.__name__))
     params = {
@@ -65,9 +71,16 @@ def save(model: Estimator, path: str | PathLike[str]) -> None:
         model.seed_,
         model.schema_,
         hasattr(model, "feature_names_in_"),
-        [store_tree(model.pruned_.steps.nodes)],
-        _store_pruning(model.pruned_),
+        [],
     )
+    if isinstance(model, Ensemble):
+        # Each tree is encoded at once, since its lists take many times the room of its text.
+        stored.trees = [msgspec.Raw(msgspec.json.encode(store_tree(tree))) for tree in model.trees_]
+        stored.start = model.start_.tolist()
+        stored.curves = {name: curve.tolist() for name, curve in model.curves_.items()}
+    elif isinstance(model, TreeEstimator):
+        stored.trees = [msgspec.Raw(msgspec.json.encode(store_tree(model.pruned_.steps.nodes)))]
+        stored.pruning = _store_pruning(model.pruned_)
     with written_whole(Path(path)) as file:
         file.write(msgspec.json.encode(stored))
 
@@ -112,12 +125,46 @@ def _restore(stored: StoredModel) -> Estimator:
     require(stored.params.keys() <= model.get_params().keys(), "it has unknown settings")
     vars(model).update(stored.params, seed_=stored.seed)
     _check_schema(stored.schema, model.task == "regression")
-    require(len(stored.trees) == 1 and stored.pruning is not None, "it does not hold one tree")
-    assert stored.pruning
-    model._adopt_tree(
-        _restore_pruning(stored.pruning, stored.trees[0], stored.schema), stored.named_features
-    )
+    try:
+        model._checked_settings()
+    except ValueError as problem:
+        raise Damaged(str(problem).rstrip(".")) from None
+    trees = (msgspec.json.decode(raw, type=StoredTree) for raw in stored.trees)
+    if isinstance(model, Ensemble):
+        _restore_ensemble(model, stored, trees)
+    elif len(stored.trees) == 1 and stored.pruning:
+        model._adopt_tree(
+            _restore_pruning(stored.pruning, next(trees), stored.schema), stored.named_features
+        )
+    else:
+        raise Damaged("it does not hold one tree")
     return model
+
+
+def _restore_ensemble(model: Ensemble, stored: StoredModel, trees: Iterable[StoredTree]) -> None:
+    schema, n_outputs = stored.schema, 1
+    if isinstance(model, Boosting):
+        n_classes = len(schema.classes or ())
+        schema, n_outputs = replace(schema, classes=None), n_classes if n_classes > 2 else 1
+    require(
+        len(stored.start) == n_outputs and stored.trees and len(stored.trees) % n_outputs == 0,
+        "its trees do not match its classes",
+    )
+    members = [restore_tree(tree, schema) for tree in trees]
+    spreads = isinstance(model, Boosting) and any(
+        (tree.splits["gap_branch"] == SPREAD).any() for tree in members
+    )
+    require(
+        not spreads and all(stored.curves.values()),
+        "a boosted tree divides rows, or a curve is empty",
+    )
+    model._adopt_trees(
+        stored.schema,
+        stored.named_features,
+        members,
+        np.array(stored.start),
+        _arrays(stored.curves),
+    )
 
 
 def _check_schema(schema: Schema, regression: bool) -> None:
@@ -164,7 +211,7 @@ def _restore_pruning(stored: StoredPruning, tree: StoredTree, schema: Schema) ->
     return Pruned(steps, stored.chosen, _arrays(stored.columns), _arrays(stored.decisions))
 
 
-def _arrays(columns: Columns) -> dict[str, Any]:
+def _arrays(columns: Mapping[str, list[Any]]) -> dict[str, Any]:
     """JSON has null for a figure that does not apply."""
     return {
         name: np.array([np.nan if cell is None else cell for cell in cells])

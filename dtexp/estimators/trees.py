@@ -1,18 +1,16 @@
 """ID3, C4.5 and CART: presets of one grower."""
 
 import copy
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from dtexp.estimators.base import Classifier, Estimator, Regressor, has_names
-from dtexp.grow.criteria import build_criterion
-from dtexp.grow.grower import Grower
+from dtexp.estimators.growers import build_grower
 from dtexp.grow.replay import Replay, replay
 from dtexp.grow.training import Training
-from dtexp.grow.workspace import MISSING, Rules
 from dtexp.jit import Array
 from dtexp.pruning import Context, Pruned
 from dtexp.pruning.apply import context_for, grow_and_prune, resolve
@@ -28,7 +26,6 @@ class TreeEstimator(Estimator):
 
     tree_: Tree
     pruned_: Pruned
-    seed_: int
 
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, times: Any = None
@@ -109,18 +106,7 @@ class TreeEstimator(Estimator):
     def _plan(self, settings: dict[str, Any], training: Training) -> tuple[Context, dict[str, Any]]:
         """The context to grow and prune in, and the pruner with its settings."""
         method = resolve(settings["prune"], self.task)
-        given = settings | {
-            "multiway": settings["categorical"] == "multiway",
-            "missing": MISSING[settings["missing"]],
-        }
-        # Exact types, because each other combination would be compiled anew.
-        rules = Rules._make(
-            default if given.get(name) is None else type(default)(given[name])
-            for name, default in Rules._field_defaults.items()
-        )
-        shared = {each.name for each in fields(Grower)} & settings.keys() - {"criterion"}
-        criterion = build_criterion(settings["criterion"], self.task)
-        grower = Grower(training, criterion, rules, **{name: settings[name] for name in shared})
+        grower = build_grower(settings, training)
         return context_for(grower, method, settings["random_state"], settings["n_jobs"]), method
 
 

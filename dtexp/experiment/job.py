@@ -12,6 +12,7 @@ import dtexp
 from dtexp.data import Dataset
 from dtexp.data.loading import load_dataset
 from dtexp.data.names import find
+from dtexp.estimators.base import Estimator
 from dtexp.estimators.inputs import cost_table
 from dtexp.experiment.config import Choice, Config
 from dtexp.experiment.evaluation import Plan, plan_evaluation, steering_columns
@@ -47,7 +48,9 @@ class Job:
     @cached_property
     def costs(self) -> Array | None:
         given = self.config.algo.settings.get("cost_matrix")
-        return None if given is None else cost_table(given, self.data.classes)
+        return (
+            None if given is None or not self.data.classes else cost_table(given, self.data.classes)
+        )
 
     @cached_property
     def identity(self) -> str:
@@ -65,6 +68,7 @@ class Job:
     def new_model(self, n_jobs: int) -> Any:
         config, factory = self.config, ALGORITHMS.get(self.config.algo.name).load(self.data.task)
         supplied = {
+            "task": self.data.task,
             "criterion": config.criterion.name,
             "prune": {"name": config.prune.name, **config.prune.settings},
             "random_state": config.run.seed,
@@ -79,9 +83,7 @@ def prepare_job(config: Config) -> Job:
     takes = parameters(ALGORITHMS.get(config.algo.name, data.task).load(data.task))
     for group, neutral in (("criterion", "auto"), ("prune", "none")):
         if group not in takes and config.choices[group].name != neutral:
-            reason = ALGORITHMS.get(config.algo.name).traits.get(
-                f"no_{group}", "it is not a single tree"
-            )
+            reason = ALGORITHMS.get(config.algo.name).traits.get(f"no_{group}", "it grows no tree")
             raise Unsuited(
                 f"{group}={config.choices[group].option} means nothing for algo={config.algo.option}: {reason}."
             )
@@ -107,6 +109,9 @@ def prepare_job(config: Config) -> Job:
     )
     job = Job(config, plan_evaluation(config, data))
     _check_metric(job)
+    model = job.new_model(1)
+    if isinstance(model, Estimator):
+        model.check_settings(len(data.feature_names))
     return job
 
 
@@ -126,11 +131,10 @@ def _with_whole_path(choice: Choice) -> Choice:
 
 
 def _with_known_classes(algo: Choice, data: Dataset) -> Choice:
-    """Refuse a class name that is misspelt, and a setting that regression would ignore."""
+    """Refuse a class name that is misspelt."""
     names, settings = [level_text(label) for label in data.classes], dict(algo.settings)
-    for key, neutral in (("class_weight", None), ("cost_matrix", None), ("max_purity", 1)):
-        if not names and settings.get(key, neutral) != neutral:
-            raise Unsuited(f"algo.{key} needs classes, and this target's task is regression.")
+    if not names:
+        return algo
 
     def respelt(by_class: Any, key: str) -> Any:
         if not isinstance(by_class, dict):

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import xlogy
 
-from dtexp.errors import DtexpError
 from dtexp.grow.columns import Columns
 from dtexp.grow.thresholds import midpoints
 from dtexp.grow.training import Training
@@ -24,8 +23,6 @@ class Bins(NamedTuple):
 
 def discretise(training: Training, rows: Array, method: str, n_bins: int, multiway: bool) -> Bins:
     """Recode each numeric column as bins: levels for multiway splits, else ordered values."""
-    if method == "mdl" and training.schema.is_regression:
-        raise DtexpError("algo.discretise=mdl needs classes. For regression use quantile.")
     original = training.columns
     codes, n_codes = original.codes.copy(), original.n_codes.copy()
     weights, labels = training.weights[rows], training.targets[rows].astype(np.intp)
@@ -39,7 +36,7 @@ def discretise(training: Training, rows: Array, method: str, n_bins: int, multiw
         cuts = (
             _mdl_cuts(counts[present])
             if method == "mdl"
-            else _quantile_cuts(counts[present, 0], n_bins)
+            else quantile_cuts(counts[present, 0], n_bins)
         )
         low, high = values[present][cuts], values[present][cuts + 1]
         edges[column] = midpoints(low, high, training.schema.is_date[column])
@@ -52,7 +49,7 @@ def discretise(training: Training, rows: Array, method: str, n_bins: int, multiw
     return Bins(columns, np.concatenate(edges), np.cumsum([0, *map(len, edges)]))
 
 
-def _quantile_cuts(weights: Array, n_bins: int) -> Array:
+def quantile_cuts(weights: Array, n_bins: int) -> Array:
     """After which distinct values to cut, so that bins weigh about the same."""
     if len(weights) <= n_bins:
         return np.arange(max(len(weights) - 1, 0))

@@ -40,9 +40,12 @@ class Grower:
     snap_thresholds: bool = False
     collapse: bool = False
 
-    def grow(self, rows: Array) -> Tree:
-        """Grow a tree on the given rows, which must ascend and have weight."""
-        tree = self.grow_unordered(rows)
+    def grow(self, rows: Array, weights: Array | None = None, seed: int = 0) -> Tree:
+        """Grow a tree on the given rows, which must ascend and have weight.
+
+        `weights`, one for each row of the table, replace its own. `seed` draws the columns.
+        """
+        tree = self.grow_unordered(rows, weights, seed)
         return tree.collapse(self.collapsed_nodes(tree))
 
     def collapsed_nodes(self, tree: Tree) -> Array:
@@ -51,11 +54,14 @@ class Grower:
             return np.zeros(tree.n_nodes, bool)
         return np.greater_equal(tree.sum_leaves(tree.errors), tree.errors - COLLAPSE_SLACK)
 
-    def grow_unordered(self, rows: Array, watch: Watcher | None = None) -> Tree:
+    def grow_unordered(
+        self, rows: Array, weights: Array | None = None, seed: int = 0, watch: Watcher | None = None
+    ) -> Tree:
         """The tree with its nodes in order of creation. `watch` is called after each search."""
         rows, bins = self.rows_used(rows), self.bins(rows)
         columns = bins.columns if bins else self.training.columns
-        growth = self._run(columns, rows, watch)
+        weights = (self.training.weights if weights is None else weights).take(rows)
+        growth = self._run(columns, rows, weights, seed, watch)
         used = growth.used[0]
         splits, surrogates = growth.splits[: used.nodes], growth.surrogates[: used.surrogates]
         weight, value = growth.weight[: used.nodes], growth.value[: used.nodes]
@@ -103,9 +109,11 @@ class Grower:
             )
         tests["start"][cuts] = tests["stop"][cuts] = 0
 
-    def _run(self, columns: Columns, rows: Array, watch: Watcher | None) -> Growth:
-        training, weights = self.training, self.training.weights[rows]
-        work = allocate(columns, self.criterion, len(rows), training.width, weights.sum())
+    def _run(
+        self, columns: Columns, rows: Array, weights: Array, seed: int, watch: Watcher | None
+    ) -> Growth:
+        training = self.training
+        work = allocate(columns, self.criterion, len(rows), training.width, weights.sum(), seed)
         most_branches = 2
         if self.rules.multiway:
             most_branches = int(columns.n_codes.max(initial=2, where=columns.is_category))

@@ -131,13 +131,18 @@ def search_subsets(
     return best_weight
 
 
-@kernel(inner=True)
+@kernel(inline=True)
 def _order_levels(slot: int, order: Array, work: Workspace) -> None:
-    """Shell-sort the levels by one class's share, or by mean target; ties keep their order."""
-    ranks = work.level_ranks
+    """By one class's share, or by mean target."""
     for level in range(len(order)):
         order[level] = level
-        ranks[level] = work.level_tallies[level, slot] / work.level_tallies[level, 0]
+        work.level_ranks[level] = work.level_tallies[level, slot] / work.level_tallies[level, 0]
+    sort_by_rank(order, work.level_ranks)
+
+
+@kernel(inner=True)
+def sort_by_rank(order: Array, ranks: Array) -> None:
+    """Shell-sort levels by their ranks, and on ties by themselves."""
     stride = 1
     while stride < len(order) // 3:
         stride = 3 * stride + 1

@@ -52,6 +52,7 @@ def grow_nodes(
         column = -1
         if _may_split(node, depth, criterion, rules, growth):
             budget, used.last_searched = budget - len(rows), node
+            work.path[depth] = node
             column = _best_column(columns, rows, depth, rules, facts, work)
         if column < 0:
             used.pending -= 1

@@ -5,35 +5,40 @@ The result is a list of keys, code << 32 | position of the case. Gaps come last.
 
 import numpy as np
 
+from dtexp.grow.screen import Screen, screen_keys
 from dtexp.grow.workspace import RADIX_BITS, Ordering
 from dtexp.jit import Array, kernel
 
 POSITION = 0xFFFFFFFF
+FEWEST_SCREENED = 32
 FEW_ROWS = 48  # up to here, counting the smaller keys beats a radix sort
 
 
 @kernel(inner=True)
 def order_cases(
-    codes: Array, gap_code: int, rows: Array, n_classes: int, ordering: Ordering
+    codes: Array, gap_code: int, rows: Array, n_classes: int, screen: Screen, ordering: Ordering
 ) -> int:
     """Fill ordering.keys and return their number. `n_classes` is 0 for regression.
 
-    Where codes are few, cases that share a code and a class are merged into one.
+    Where codes are few, cases that share a code and a class are merged into one. Returns 0 if
+    the screen finds that no cut can win.
     """
-    n_rows = len(rows)
-    if (gap_code + 1) * max(n_classes, 2) <= n_rows + (n_rows >> 1):
+    count = len(rows)
+    if (gap_code + 1) * max(n_classes, 2) <= count + (count >> 1):
         return _merge_cases(codes, gap_code, rows, n_classes, ordering)
-    keys, spare = ordering.keys[:n_rows], ordering.spare[:n_rows]
+    unsorted = ordering.spare[:count]
     low, high = np.int64(gap_code), np.int64(0)
-    for at in range(n_rows):
+    for at in range(count):
         code = np.int64(codes[rows[at]])
-        spare[at] = code << 32 | at
+        unsorted[at] = code << 32 | at
         low, high = min(low, code), max(high, code)
-    if n_rows <= FEW_ROWS:
-        _sort_by_counting_smaller(spare, keys)
+    if count >= FEWEST_SCREENED and low < high < gap_code and not np.isnan(screen.to_beat):
+        count = screen_keys(unsorted, low, high, screen, ordering)
+    if count <= FEW_ROWS:
+        _sort_by_counting_smaller(unsorted[:count], ordering.keys)
     else:
-        _radix_sort(spare, keys, low, high, ordering.buckets)
-    return n_rows
+        _radix_sort(unsorted[:count], ordering.keys, low, high, ordering.buckets)
+    return count
 
 
 @kernel(inline=True)
@@ -92,7 +97,7 @@ def _radix_sort(source: Array, target: Array, low: int, high: int, buckets: Arra
     digit_bits = (n_bits + n_passes - 1) // n_passes
     base, mask = low << 32, (1 << digit_bits) - 1
     starts = buckets[: mask + 1]
-    read, written = source, target
+    read, written = source, target[: len(source)]
     for done in range(n_passes):
         shift = 32 + done * digit_bits
         starts[:] = 0

@@ -47,7 +47,7 @@ def replay(grower: Grower, rows: Array, fitted: Tree, max_depth: int | None = No
     def watch(node: int, work: Workspace) -> None:
         seen[node] = (*_copy_candidates(work), float(work.least_gain[0]))
 
-    grown = grower.grow_unordered(rows, watch)
+    grown = grower.grow_unordered(rows, watch=watch)
     rows, subtree_errors = grower.rows_used(rows), grown.sum_leaves(grown.errors)
     bins, searches, pairs = grower.bins(rows), {}, [(0, 0)]
     columns = bins.columns if bins else grower.training.columns

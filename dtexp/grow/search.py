@@ -4,13 +4,13 @@ import numpy as np
 
 from dtexp.grow.columns import Columns
 from dtexp.grow.criteria import ENTROPY, QUADRATIC, add_case, combine, cost, n_log_n
-from dtexp.grow.cuts import search_cuts
+from dtexp.grow.cuts import least_weight, search_cuts
 from dtexp.grow.levels import search_multiway, search_subsets, tally_levels
 from dtexp.grow.ordering import POSITION, order_cases
+from dtexp.grow.screen import NO_SCREEN, Screen
 from dtexp.grow.workspace import (
     GAPS,
     NODE,
-    NOT_CONSTANT,
     SCORE_TIE,
     SCORED,
     SIDE,
@@ -33,21 +33,55 @@ def search_node(
     work.ordering.cases and the NODE tally must describe `rows`.
     """
     # When the highest gain wins outright, a column need only report a cut that beats it.
-    gain_decides = not (node.criterion.by_ratio or rules.average_gain_filter or rules.score_all)
+    wants_every_gain = rules.average_gain_filter or rules.score_all or rules.top_k > 1
+    gain_decides = not (node.criterion.by_ratio or wants_every_gain)
     to_beat = rules.tolerance if rules.tolerance > 0 else -1.0 - node.tie
-    for column in range(len(work.candidates)):
-        found = work.candidates[column]
+    order, n_drawn, n_searched = work.column_order, 0, 0
+    while n_drawn < len(order) and n_searched < rules.max_features:
+        if rules.max_features < len(order):
+            other = n_drawn + _random_below(len(order) - n_drawn, work.random_state)
+            order[n_drawn], order[other] = order[other], order[n_drawn]
+        column, n_drawn = order[n_drawn], n_drawn + 1
+        found, mark = work.candidates[column], work.constant_at[column]
         found.valid, found.gap_branch, found.n_cuts = False, -1, 0
         found.form = node.criterion.form
-        # Nodes are visited depth first, so a mark from a lesser depth is an ancestor's.
-        if work.constant_at[column] < depth:
+        if mark[0] < depth and work.path[mark[0]] == mark[1]:
             continue
-        constant = _search_column(columns, column, rows, to_beat, rules, node, work)
-        work.constant_at[column] = depth if constant else NOT_CONSTANT
+        if _search_column(columns, column, rows, to_beat, rules, node, work):
+            mark[0], mark[1] = depth, work.path[depth]
+            continue
+        n_searched += 1  # constant columns do not use up a draw
         if gain_decides and found.valid:
             to_beat = max(to_beat, found.gain + node.tie)
-    work.least_gain[0] = _least_gain(work.candidates, work.in_average, rules, node.tie)
-    return _choose(work.candidates, work.least_gain[0], rules, node.tie)
+    work.least_gain[0] = _least_gain(order[:n_drawn], rules, node.tie, work)
+    # Of the k best, each in turn replaces the choice with chance 1 / its rank: a fair draw.
+    chosen = -1
+    for rank in range(rules.top_k):
+        column = _best(order[:n_drawn], rules, node.tie, work)
+        if column < 0:
+            break
+        chosen = column if rank == 0 or _random_below(rank + 1, work.random_state) == 0 else chosen
+        work.candidates[column].valid = rules.top_k == 1
+    return chosen
+
+
+@kernel(inline=True)
+def _random_below(limit: int, state: Array) -> int:
+    """One step of a 64-bit linear congruential generator, of which the high bits are used."""
+    state[0] = state[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    return np.int64(state[0] >> np.uint64(33)) * limit >> 31
+
+
+@kernel(inline=True)
+def _screen_for(to_beat: float, rules: Rules, node: NodeFacts, tally: Array) -> Screen:
+    """The screen knows plain two-class Gini and squared error alone."""
+    plain = node.criterion.form == QUADRATIC and node.width <= 3 and not node.criterion.by_ratio
+    if not plain or rules.min_gap > 0 or rules.scale_min_leaf or rules.tolerance > 0:
+        return NO_SCREEN
+    total, scale = tally[0], 1.0 if node.criterion.regression else 2.0
+    to_beat = max(to_beat - 2 * node.tie, 0.0) * total
+    mean = tally[node.width - 1] / total
+    return Screen(to_beat, total, mean, scale * total, least_weight(rules.min_samples_leaf))
 
 
 @kernel(inline=True)
@@ -63,7 +97,11 @@ def _search_column(
     """Fill the column's candidate. Return whether the column can split no part of these rows."""
     found, criterion, logs = work.candidates[column], node.criterion, node.logs
     gap_code, n_classes = columns.n_codes[column], 0 if criterion.regression else node.width - 1
-    n_keys = order_cases(columns.codes[column], gap_code, rows, n_classes, work.ordering)
+    screen = _screen_for(to_beat, rules, node, work.tallies[NODE])
+    screen = NO_SCREEN if columns.is_category[column] else screen
+    n_keys = order_cases(columns.codes[column], gap_code, rows, n_classes, screen, work.ordering)
+    if n_keys == 0:
+        return False
     keys, gaps = work.ordering.keys[:n_keys], work.tallies[GAPS, : node.width]
     gaps[:] = 0.0
     n_known = n_keys
@@ -125,23 +163,23 @@ def _search_column(
 
 
 @kernel(inline=True)
-def _least_gain(candidates: Array, in_average: Array, rules: Rules, tie: float) -> float:
+def _least_gain(drawn: Array, rules: Rules, tie: float, work: Workspace) -> float:
     least_gain = rules.min_gain - min(tie, 1e-9 * rules.min_gain)
     if not rules.average_gain_filter:
         return least_gain
     total_gain, count = 0.0, 0
-    for column in range(len(candidates)):
-        if candidates[column].valid and in_average[column]:
-            total_gain += candidates[column].gain
+    for column in drawn:
+        if work.candidates[column].valid and work.in_average[column]:
+            total_gain += work.candidates[column].gain
             count += 1
     return max(least_gain, total_gain / count - AVERAGE_SLACK) if count else np.inf
 
 
 @kernel(inline=True)
-def _choose(candidates: Array, least_gain: float, rules: Rules, tie: float) -> int:
+def _best(drawn: Array, rules: Rules, tie: float, work: Workspace) -> int:
     winner, to_beat = -1, rules.tolerance if rules.tolerance > 0 else -np.inf
-    for column in range(len(candidates)):
-        found = candidates[column]
-        if found.valid and found.gain >= least_gain and found.score > to_beat:
+    for column in drawn:
+        found = work.candidates[column]
+        if found.valid and found.gain >= work.least_gain[0] and found.score > to_beat:
             winner, to_beat = column, found.score + tie  # so the first of tied columns wins
     return winner

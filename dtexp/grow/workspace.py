@@ -15,6 +15,7 @@ MISSING = {"fractional": FRACTIONAL, "side": SIDE, "surrogate": SURROGATE}
 WEIGHT_TIE = 1e-6  # weights closer than this are equal, as in J48
 SCORE_TIE = 1e-11  # scores closer than this differ by rounding; relative to variance in regression
 RADIX_BITS = 11
+MOST_BUCKETS = 512
 
 
 class Rules(NamedTuple):
@@ -35,6 +36,8 @@ class Rules(NamedTuple):
     gaps_in_split_info: bool = False
     tolerance: float = 0.0
     min_gap: float = 0.0
+    max_features: int = 2**31  # columns drawn at each node
+    top_k: int = 1
     n_declared_classes: int = 1
     many_classes: bool = False  # more than two occur in the training rows
     score_all: bool = False  # find every column's best split, even once it cannot win
@@ -75,7 +78,8 @@ class Ordering(NamedTuple):
     keys: Array  # code << 32 | position in `cases`
     spare: Array
     buckets: Array
-    cells: Array
+    cells: Array  # all zero between uses
+    bounds: Array
 
 
 class Workspace(NamedTuple):
@@ -85,7 +89,10 @@ class Workspace(NamedTuple):
     candidates: Array  # one a column
     imitations: Array  # likewise, for surrogates
     in_average: Array  # whether a column counts toward C4.5's mean gain
-    constant_at: Array  # the depth on the current path at which a column became constant
+    column_order: Array
+    random_state: Array  # one uint64
+    path: Array  # the node at each depth above the current one
+    constant_at: Array  # for each column, the depth and node at which it was last found constant
     level_tallies: Array  # one row for each level present at the node
     level_codes: Array
     level_ranks: Array
@@ -100,7 +107,7 @@ NOT_CONSTANT = 2**62
 
 
 def allocate(
-    columns: Columns, criterion: Criterion, n_rows: int, width: int, total_weight: float
+    columns: Columns, criterion: Criterion, n_rows: int, width: int, total_weight: float, seed: int
 ) -> Workspace:
     n_columns = len(columns.n_codes)
     level_counts = np.where(columns.is_category, columns.n_codes + 1, 0)
@@ -113,6 +120,7 @@ def allocate(
         spare=np.empty(n_rows, np.int64),
         buckets=np.empty(2 << RADIX_BITS, np.uint32),
         cells=np.zeros(2 * n_rows),
+        bounds=np.empty(2 * MOST_BUCKETS),
     )
     return Workspace(
         ordering=ordering,
@@ -121,7 +129,10 @@ def allocate(
         candidates=np.zeros(n_columns, CANDIDATE),
         imitations=np.zeros(n_columns, CANDIDATE),
         in_average=~many_valued | many_valued.all(),
-        constant_at=np.full(n_columns, NOT_CONSTANT),
+        column_order=np.arange(n_columns),
+        random_state=np.array([seed], np.uint64),
+        path=np.empty(n_rows + 1, np.int64),
+        constant_at=np.full((n_columns, 2), NOT_CONSTANT),
         level_tallies=np.empty((most_levels, tally_width)),
         level_codes=np.empty(most_levels, np.int64),
         level_ranks=np.empty(most_levels),

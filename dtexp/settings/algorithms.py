@@ -4,36 +4,46 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
-from dtexp.settings.checking import Count, NonNegative, Threads, settings
+from dtexp.settings.checking import Count, Fraction, NonNegative, PositiveCount, Threads, settings
 
 Categorical = Literal["multiway", "subset"]
 Missing = Literal["fractional", "side", "surrogate"]
 Discretise = Literal["none", "quantile", "mdl"]
+Share = Annotated[float, Meta(gt=0, le=1)]
+TreeCount = Annotated[int, Meta(ge=1, le=100_000)]
 
 # Constructor arguments that a run fills from other parts of its configuration.
-SUPPLIED_BY_RUN = ("criterion", "prune", "random_state", "n_jobs")
+SUPPLIED_BY_RUN = ("task", "criterion", "prune", "random_state", "n_jobs")
 
 
 @settings
-class TreeSettings:
-    """What every single tree takes. Sizes are in cases: a row of weight 5 counts five times."""
-
-    criterion: str = "gini"
-    prune: Any = "ccp_shrink"
-    max_depth: Count | None = None
-    min_samples_split: Count = 2
-    min_samples_leaf: Count = 1
-    min_gain: NonNegative = 0.0
-    max_purity: Annotated[float, Meta(gt=0, le=1)] = 1.0
-    categorical: Categorical = "subset"
-    missing: Missing = "side"
-    max_surrogates: Annotated[int, Meta(ge=0, le=100)] = 5
-    discretise: Discretise = "none"
-    n_bins: Annotated[int, Meta(ge=2, le=10_000)] = 4
+class LearnerSettings:
     class_weight: Any = None
     cost_matrix: Any = None
     random_state: Any = 0
     n_jobs: Threads | None = None
+
+
+@settings
+class GrowerSettings(LearnerSettings):
+    """Sizes are in cases: a row of weight 5 counts five times."""
+
+    criterion: str = "gini"
+    max_depth: Count | None = None
+    min_samples_split: Count = 2
+    min_samples_leaf: Count = 1
+    min_gain: NonNegative = 0.0
+    max_purity: Share = 1.0
+    categorical: Categorical = "subset"
+    missing: Missing = "side"
+    max_surrogates: Annotated[int, Meta(ge=0, le=100)] = 5
+
+
+@settings
+class TreeSettings(GrowerSettings):
+    prune: Any = "ccp_shrink"
+    discretise: Discretise = "none"
+    n_bins: Annotated[int, Meta(ge=2, le=10_000)] = 4
 
 
 @settings
@@ -72,3 +82,55 @@ class C45Settings(TreeSettings):
     collapse: bool = True
     tolerance: Annotated[float, Meta(ge=0, le=0.1)] = 1e-6
     min_gap: NonNegative = 0.0
+
+
+@settings
+class ForestSettings(GrowerSettings):
+    """`max_features="auto"` is the square root of the columns for classes, and a third for numbers."""
+
+    n_estimators: TreeCount = 100
+    max_features: Literal["auto", "sqrt", "log2"] | PositiveCount | Share | None = "auto"
+    top_k: PositiveCount = 1
+    bootstrap: bool = True
+    voting: Literal["soft", "hard"] = "soft"
+    oob_score: bool = True
+
+
+@settings
+class RegressionForestSettings(ForestSettings):
+    criterion: str = "squared_error"
+
+
+@settings
+class BoostingSettings(LearnerSettings):
+    n_estimators: TreeCount = 100
+    learning_rate: Share = 0.1
+    loss: Literal["auto", "log_loss", "squared_error", "absolute_error", "huber"] = "auto"
+    max_depth: Annotated[int, Meta(ge=1, le=30)] = 6
+    min_samples_leaf: PositiveCount = 20
+    l2_regularization: Annotated[float, Meta(ge=0, le=1e12)] = 0.0
+    subsample: Share = 1.0
+    colsample: Share = 1.0
+    max_bins: Annotated[int, Meta(ge=2, le=255)] = 255
+    early_stopping: PositiveCount | None = None
+    validation_fraction: Fraction = 0.1
+
+
+@settings
+class NoSettings:
+    pass
+
+
+@settings
+class NetworkSettings:
+    hidden_layer_sizes: Annotated[tuple[PositiveCount, ...], Meta(min_length=1)] = (100,)
+    alpha: NonNegative = 0.0001
+    learning_rate_init: Share = 0.001
+    max_iter: PositiveCount = 200
+
+
+@settings
+class AnyEstimatorSettings:
+    estimator: str
+    params: dict[str, Any] | None = None
+    prepare: bool = True

@@ -6,13 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from dtexp.jit import Array, kernel, record
+from dtexp.parallel import map_threads
 from dtexp.tree.splits import LEAF, SPREAD, THRESHOLD, Matrix, Pools, branch_of
 
 # The part of a split that most rows need, small enough to stay in cache. A leaf is its own
 # child with an infinite threshold; any split other than a threshold has NaN.
 STEP = record(threshold=np.float64, feature=np.uint32, child=np.uint32)
 
+LANE = record(first_cell=np.uint64, node=np.uint32, position=np.uint32)
+
 LANES = 128  # rows that descend together, so that their cache misses overlap
+CELLS_A_BLOCK = 1 << 16  # of the matrix; a block goes through every tree while it is in cache
 BATCH = 1 << 16  # fractional arrivals held at a time
 
 
@@ -25,42 +29,67 @@ class Arrivals(NamedTuple):
 
 
 class Router:
-    """Routes the rows of an encoded matrix through one tree."""
+    """Routes the rows of an encoded matrix through a tree, or through several stored as one."""
 
-    def __init__(self, splits: Array, pools: Pools, weight: Array) -> None:
+    def __init__(
+        self, splits: Array, pools: Pools, weight: Array, roots: Array | None = None
+    ) -> None:
         self.splits, self.pools, self.weight = splits, pools, weight
+        self.roots = np.zeros(1, np.int64) if roots is None else roots
         self.steps = np.empty(len(splits), STEP)
         _pack_steps(splits, self.steps)
 
     def land(self, matrix: Matrix, rows: Array) -> Array:
-        """Each row's last node; the node's bitwise complement where the row spreads from it."""
-        nodes, lanes = np.zeros(len(rows), np.int32), np.empty(LANES, np.uint32)
-        _land(self.steps, self.splits, self.pools, matrix, rows, nodes, lanes)
+        """For each root and row, the last node; its bitwise complement if the row spreads there."""
+        nodes, lanes = np.empty((len(self.roots), len(rows)), np.int32), np.empty(LANES, LANE)
+        _land(self.steps, self.splits, self.pools, self.roots, matrix, rows, nodes, lanes)
         return nodes
 
     def last_nodes(self, values: Array) -> Array:
         """The last node that each row reaches whole."""
-        nodes = self.land(Matrix.of(values), np.arange(len(values), dtype=np.uint32))
+        nodes = self.land(Matrix.of(values), np.arange(len(values), dtype=np.uint32))[0]
         return np.where(nodes < 0, ~nodes, nodes)
 
     def arrivals(self, values: Array, rows: Array) -> Iterator[Arrivals]:
         """Where the given rows end, whole or in fractions, a batch at a time."""
         matrix = Matrix.of(values)
-        nodes = self.land(matrix, rows)
+        nodes = self.land(matrix, rows)[0]
         whole = nodes >= 0
         yield Arrivals(rows[whole], nodes[whole], np.ones(whole.sum()))
         yield from self._spread(matrix, rows[~whole], ~nodes[~whole])
 
-    def blend(self, values: Array, estimate: Array) -> Array:
-        """For each row, the estimates of the nodes it ends at, weighted by its fractions."""
-        matrix, rows = Matrix.of(values), np.arange(len(values), dtype=np.uint32)
-        nodes = self.land(matrix, rows)
-        blended = estimate.take(nodes, axis=0)
-        spreading = nodes < 0
-        if spreading.any():
-            blended[spreading] = 0
-            for batch in self._spread(matrix, rows[spreading], ~nodes[spreading]):
-                _add_estimates(batch, estimate, blended)
+    def blend(
+        self,
+        values: Array,
+        estimate: Array,
+        rows: Array | None = None,
+        n_outputs: int = 1,
+        n_jobs: int | None = None,
+    ) -> Array:
+        """For each row, the sum of the estimates at the nodes it ends at, by its fractions.
+
+        With several outputs the roots take turns at them, as boosting's do at the classes.
+        """
+        matrix, width = Matrix.of(values), estimate.shape[1]
+        rows = np.arange(len(values), dtype=np.uint32) if rows is None else rows
+        blended = np.zeros((len(rows), n_outputs * width))
+        # Large trees crowd the matrix out of the cache anyway, and repay longer visits.
+        size = max(CELLS_A_BLOCK // values.shape[1], len(self.splits) // len(self.roots), LANES)
+        size = (
+            min(size, max((1 << 22) // len(self.roots), LANES)) if len(self.roots) > 1 else 1 << 16
+        )
+
+        def blend_block(start: int) -> None:
+            block, sums = rows[start : start + size], blended[start : start + size]
+            nodes = self.land(matrix, block)
+            if _add_landed(nodes, estimate, sums):
+                positions = np.nonzero(nodes < 0)[1]
+                for batch in self._spread(matrix, block[positions], ~nodes[nodes < 0]):
+                    places = np.searchsorted(block, batch.rows).astype(np.uint32)  # rows ascend
+                    _add_estimates(batch._replace(rows=places), estimate, sums)
+
+        for _ in map_threads(blend_block, range(0, len(rows), size), n_jobs):
+            pass
         return blended
 
     def _spread(self, matrix: Matrix, rows: Array, nodes: Array) -> Iterator[Arrivals]:
@@ -88,33 +117,77 @@ def _land(
     steps: Array,
     splits: Array,
     pools: Pools,
+    roots: Array,
     matrix: Matrix,
     rows: Array,
-    nodes: Array,
+    landed: Array,
     lanes: Array,
 ) -> None:
-    """Move each row down from nodes[i], which starts at 0, as far as it goes whole."""
-    for first in range(0, len(rows), LANES):
-        n_moving = min(LANES, len(rows) - first)
-        for lane in range(n_moving):
-            lanes[lane] = first + lane
-        while n_moving:
-            kept = np.uint32(0)
-            for lane in range(n_moving):
-                at = lanes[lane]
-                node = np.uint32(nodes[at])
-                step = steps[node]
-                cell = np.uint64(rows[at] * matrix.row_step + step.feature * matrix.column_step)
-                value = matrix.cells[cell]
-                reached = np.uint32(step.child + (value > step.threshold))
-                nodes[at] = reached
-                if (np.isnan(value) | np.isnan(step.threshold)) and reached != node:
-                    branch = branch_of(splits[node], pools, matrix, rows[at])
-                    reached = np.uint32(step.child + branch) if branch >= 0 else node
-                    nodes[at] = ~np.int32(node) if branch == SPREAD else np.int32(reached)
-                lanes[kept] = at  # no branch here: whether a row has landed is unpredictable
-                kept = np.uint32(kept + (reached != node))
-            n_moving = int(kept)
+    """Move each row down from each root as far as it goes whole."""
+    for tree in range(len(roots)):
+        for first in range(0, len(rows), LANES):
+            block, nodes = rows[first : first + LANES], landed[tree, first : first + LANES]
+            for at in range(len(block)):
+                lane = lanes[at]
+                lane.first_cell, lane.node, lane.position = (
+                    block[at] * matrix.row_step,
+                    roots[tree],
+                    at,
+                )
+            if _pass_thresholds(steps, matrix, lanes[: len(block)], nodes):
+                for at in range(len(block)):
+                    nodes[at] = _pass_any(steps, splits, pools, matrix, block[at], nodes[at])
+
+
+@kernel(inline=True)
+def _pass_any(
+    steps: Array, splits: Array, pools: Pools, matrix: Matrix, row: int, node: int
+) -> int:
+    while steps[node].child != node:
+        branch = branch_of(splits[node], pools, matrix, row)
+        if branch < 0:
+            return ~node if branch == SPREAD else node
+        node = np.int64(steps[node].child) + branch
+    return node
+
+
+@kernel(inner=True)
+def _pass_thresholds(steps: Array, matrix: Matrix, lanes: Array, nodes: Array) -> bool:
+    """Move all lanes a level at a time. Return whether any met a gap or another kind of split."""
+    n_moving, any_stuck, column_step = len(lanes), False, np.uint64(matrix.column_step)
+    while n_moving:
+        kept = np.uint64(0)
+        for at in range(n_moving):
+            first_cell, node, position = lanes[at].first_cell, lanes[at].node, lanes[at].position
+            step = steps[node]
+            value = matrix.cells[first_cell + step.feature * column_step]
+            stuck = np.isnan(value) | np.isnan(step.threshold)
+            reached = node if stuck else np.uint32(step.child + (value > step.threshold))
+            nodes[position], any_stuck = reached, any_stuck | stuck
+            # No branch here: whether a row has landed is unpredictable.
+            lane = lanes[kept]
+            lane.first_cell, lane.node, lane.position = first_cell, reached, position
+            kept += np.uint64(reached != node)
+        n_moving = np.int64(kept)
+    return any_stuck
+
+
+@kernel
+def _add_landed(landed: Array, estimate: Array, sums: Array) -> bool:
+    """Add the estimates of rows that landed whole, and return whether any did not."""
+    width, any_spread = estimate.shape[1], False
+    for tree in range(len(landed)):
+        first = tree * width % sums.shape[1]
+        for at in range(landed.shape[1]):
+            node = landed[tree, at]
+            if node < 0:
+                any_spread = True
+            elif width == 1:
+                sums[at, np.uint64(first)] += estimate[node, 0]
+            else:
+                for column in range(width):
+                    sums[at, column] += estimate[node, column]
+    return any_spread
 
 
 @kernel

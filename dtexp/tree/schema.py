@@ -12,6 +12,7 @@ import pandas as pd
 
 from dtexp.errors import DtexpError, abridge
 from dtexp.jit import Array
+from dtexp.settings.checking import Task
 from dtexp.tree.splits import UNSEEN
 
 Label = str | int | float | bool
@@ -135,6 +136,10 @@ class Schema:
     @property
     def is_regression(self) -> bool:
         return self.classes is None
+
+    @property
+    def task(self) -> Task:
+        return "regression" if self.is_regression else "classification"
 
     @cached_property
     def names(self) -> list[str]:

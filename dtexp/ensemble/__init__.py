@@ -1,0 +1,1 @@
+"""Many trees as one model: bagging and boosting."""

@@ -1,0 +1,104 @@
+"""Each column as one byte a row, for boosting's histograms."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dtexp.grow.discretise import quantile_cuts
+from dtexp.grow.thresholds import midpoints
+from dtexp.grow.training import Training
+from dtexp.jit import Array, kernel
+from dtexp.tree.splits import ANY_VALUE, Matrix
+
+N_BINS = 256
+GAP_BIN = N_BINS - 1
+MOST_SAMPLED_ROWS = 50_000  # from which the edges are found
+
+
+class Binning(NamedTuple):
+    """A numeric bin b holds values up to keys[column, b]; a categorical one the level keys[column, b].
+
+    Keys ascend, and end in ANY_VALUE. Levels too rare to get a bin count as gaps.
+    """
+
+    keys: Array
+    n_bins: Array
+    is_category: Array
+
+    def apply(self, values: Array, rows: Array) -> tuple[Array, Array]:
+        """The rows' bins twice: column by column, for splitting, and row by row, for counting."""
+        by_column = np.empty((values.shape[1], len(rows)), np.uint8)
+        by_row = np.empty((len(rows), values.shape[1]), np.uint8)
+        _find_bins(
+            self,
+            Matrix.of(values),
+            rows,
+            by_column,
+            by_row,
+            np.empty(256),
+            np.empty(256, np.uint32),
+        )
+        return by_column, by_row
+
+
+def find_binning(
+    training: Training, rows: Array, max_bins: int, rng: np.random.Generator
+) -> Binning:
+    schema = training.schema
+    keys, n_bins = (
+        np.full((len(schema.features), N_BINS), ANY_VALUE),
+        np.ones(len(schema.features), np.int64),
+    )
+    sampled = (
+        np.sort(rng.choice(rows, MOST_SAMPLED_ROWS, replace=False))
+        if len(rows) > MOST_SAMPLED_ROWS
+        else rows
+    )
+    sample = training.values[sampled]
+    for column, feature in enumerate(schema.features):
+        cells = sample[:, column] if feature.levels is None else training.values[rows, column]
+        distinct, counts = np.unique(cells[~np.isnan(cells)], return_counts=True)
+        if feature.levels is None:
+            cuts = quantile_cuts(counts, max_bins)
+            keys[column, : len(cuts)] = midpoints(
+                distinct[cuts], distinct[cuts + 1], feature.is_date
+            )
+            n_bins[column] = len(cuts) + 1
+        else:
+            commonest = np.sort(distinct[np.argsort(-counts, kind="stable")[:GAP_BIN]])
+            keys[column, : len(commonest)], n_bins[column] = commonest, len(commonest)
+    return Binning(keys, n_bins, schema.is_category)
+
+
+@kernel
+def _find_bins(
+    binning: Binning,
+    matrix: Matrix,
+    rows: Array,
+    by_column: Array,
+    by_row: Array,
+    cells: Array,
+    bins: Array,
+) -> None:
+    """A binary search, a block of rows in lockstep so that no step waits for the last."""
+    for first in range(0, len(rows), len(cells)):
+        block = rows[first : first + len(cells)]
+        for column in range(len(by_column)):
+            keys, step = binning.keys[column], N_BINS // 2
+            for at in range(len(block)):
+                cells[at], bins[at] = (
+                    matrix.cells[block[at] * matrix.row_step + column * matrix.column_step],
+                    0,
+                )
+            while step:
+                probed = keys[step - 1 :]
+                for at in range(len(block)):
+                    bins[at] += np.uint32(step * (probed[bins[at]] < cells[at]))
+                step >>= 1
+            for at in range(len(block)):
+                unbinned = np.isnan(cells[at]) or (
+                    binning.is_category[column] and keys[bins[at]] != cells[at]
+                )
+                by_column[column, first + at] = by_row[first + at, column] = (
+                    GAP_BIN if unbinned else bins[at]
+                )

@@ -1,0 +1,204 @@
+"""Gradient boosting (Friedman 2001) with Newton steps on histograms."""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from dtexp.ensemble import histograms
+from dtexp.ensemble.binning import find_binning
+from dtexp.ensemble.boosted_tree import TreeBuilder
+from dtexp.ensemble.histograms import LOW_HALF, PACKED_TOTAL
+from dtexp.ensemble.losses import Loss, Slopes
+from dtexp.errors import DtexpError
+from dtexp.grow.training import Training
+from dtexp.jit import Array, kernel
+from dtexp.parallel import Team, count_threads, stop_if_cancelled
+from dtexp.settings.algorithms import BoostingSettings
+from dtexp.tree import Tree
+
+BLOCK = 4096  # rows summed together; shards hold whole blocks, so sums do not depend on threads
+FEWEST_CELLS_A_THREAD = 500_000
+
+
+class Boosted(NamedTuple):
+    """Trees run round by round, and within a round output by output."""
+
+    start: Array
+    trees: list[Tree]
+    curves: dict[str, Array]
+
+
+def boost(training: Training, loss: Loss, settings: BoostingSettings) -> Boosted:
+    rng, rows = np.random.default_rng(settings.random_state), training.rows
+    held = rows[:0]
+    if settings.early_stopping is not None:
+        kept, left_out = training.splitter.of(rows).hold_out(settings.validation_fraction, rng)
+        rows, held = rows[kept], rows[left_out]
+        if not len(held):
+            raise DtexpError(
+                "algo.early_stopping needs two rows, groups or times, to hold one back."
+            )
+    n_blocks = math.ceil(len(rows) / BLOCK)
+    n_shards = min(
+        count_threads(settings.n_jobs),
+        n_blocks,
+        1 + len(rows) * training.values.shape[1] // FEWEST_CELLS_A_THREAD,
+    )
+    bounds = [BLOCK * (n_blocks * at // n_shards) for at in range(n_shards + 1)]
+    with Team(n_shards) as team:
+        booster = _Booster(training, rows, bounds, loss, settings, rng, team)
+        held_scores = np.repeat(booster.start[:, None], len(held), axis=1)
+        trees, train_losses, valid_losses = [], [], []
+        booster.find_slopes()
+        for n_rounds in range(1, settings.n_estimators + 1):
+            grown = booster.grow_round()
+            trees += grown
+            train_losses.append(booster.find_slopes())
+            if settings.early_stopping is not None:
+                for output, tree in enumerate(grown):
+                    held_scores[output] += tree.router.blend(training.values, tree.value, held)[
+                        :, 0
+                    ]
+                losses = loss.slopes(training.targets[held], held_scores).losses
+                valid_losses.append(np.average(losses, weights=training.weights[held]))
+                if n_rounds - 1 - np.argmin(valid_losses) >= settings.early_stopping:
+                    break
+    curves = {"boosting/train_loss": np.array(train_losses)}
+    if valid_losses:
+        curves["boosting/valid_loss"] = np.array(valid_losses)
+        trees = trees[: len(booster.start) * (1 + int(np.argmin(valid_losses)))]
+    return Boosted(booster.start, trees, curves)
+
+
+class _Booster:
+    """The scores of the growing rows. Lists have one entry a shard."""
+
+    def __init__(
+        self,
+        training: Training,
+        rows: Array,
+        bounds: list[int],
+        loss: Loss,
+        settings: BoostingSettings,
+        rng: np.random.Generator,
+        team: Team,
+    ) -> None:
+        self.loss, self.settings, self.rng, self.team, self.cuts = (
+            loss,
+            settings,
+            rng,
+            team,
+            bounds[1:-1],
+        )
+        self.schema = replace(training.schema, classes=None)  # each tree predicts a number
+        self.all_targets, self.all_weights = training.targets[rows], training.weights[rows]
+        self.targets, self.weights = (
+            np.split(self.all_targets, self.cuts),
+            np.split(self.all_weights, self.cuts),
+        )
+        self.start = loss.start(self.all_targets, self.all_weights)
+        self.scores = [np.repeat(self.start[:, None], len(part), axis=1) for part in self.targets]
+        self.total_weight = float(self.all_weights.sum())
+        least_rows = settings.min_samples_leaf * len(rows) / self.total_weight / settings.subsample
+        binning = find_binning(training, rows, settings.max_bins, rng)
+        self.builder = TreeBuilder(
+            binning,
+            training.values,
+            np.split(rows, self.cuts),
+            settings.max_depth,
+            least_rows,
+            team,
+        )
+
+    def find_slopes(self) -> float:
+        """Take the slopes at the present scores, and return the mean loss."""
+        if self.loss.refits_leaves:
+            self.loss.adapt(
+                self.all_targets - np.concatenate(self.scores, axis=1)[0], self.all_weights
+            )
+
+        def find(at: int) -> tuple[Slopes, Array]:
+            slopes = self.loss.slopes(self.targets[at], self.scores[at])
+            sums = np.zeros((math.ceil(len(self.targets[at]) / BLOCK), 1 + 2 * len(self.start)))
+            _sum_blocks(slopes, self.weights[at], sums)
+            return slopes, sums
+
+        self.slopes, sums = zip(*self.team.each(find), strict=True)
+        totals = np.concatenate(sums).sum(axis=0)
+        self.scales = PACKED_TOTAL / np.maximum(totals[1:], 1e-150).reshape(-1, 2)
+        return float(totals[0] / self.total_weight)
+
+    def grow_round(self) -> list[Tree]:
+        weights = self.weights
+        if self.settings.subsample < 1:
+            drawn = self.rng.random(len(self.all_weights)) < self.settings.subsample
+            weights = np.split(self.all_weights * drawn, self.cuts)
+        return [self._grow(output, weights) for output in range(len(self.start))]
+
+    def _grow(self, output: int, weights: list[Array]) -> Tree:
+        stop_if_cancelled()
+        settings, builder, n_columns = self.settings, self.builder, len(self.schema.features)
+        slope_scale, curvature_scale = self.scales[output].tolist()
+        columns = np.arange(n_columns)
+        if settings.colsample < 1:
+            columns = np.sort(
+                self.rng.choice(
+                    n_columns, max(round(settings.colsample * n_columns), 1), replace=False
+                )
+            )
+
+        def pack(at: int) -> None:
+            descent, curvature, _ = self.slopes[at]
+            histograms.pack(
+                descent[output],
+                curvature[output],
+                weights[at],
+                (slope_scale, curvature_scale),
+                builder.shards[at],
+            )
+
+        nodes, depths = builder.grow(columns, settings.l2_regularization, curvature_scale, pack)
+        curvature = (nodes["packed"] & LOW_HALF) / curvature_scale + settings.l2_regularization
+        nodes["step"] = (nodes["packed"] >> 32) / slope_scale / np.maximum(curvature, 1e-3)
+        if self.loss.refits_leaves:
+            self._refit_leaves(nodes, depths, weights)
+        nodes["step"] *= settings.learning_rate
+        self.team.each(
+            lambda at: histograms.add_steps(
+                builder.shards[at], nodes, depths, self.scores[at][output]
+            )
+        )
+        return builder.as_tree(nodes, self.schema, curvature_scale / slope_scale / slope_scale)
+
+    def _refit_leaves(self, nodes: Array, depths: Array, weights: list[Array]) -> None:
+        for leaf in np.flatnonzero((nodes["first_child"] == 0) & (nodes["packed"] != 0)):
+            # Sorted, so that sums are taken in one order however the rows are sharded.
+            parts = list(enumerate(map(np.sort, self.builder.rows_of(leaf, depths[leaf]))))
+            residuals = np.concatenate(
+                [self.targets[at][rows] - self.scores[at][0, rows] for at, rows in parts]
+            )
+            own = np.concatenate([weights[at][rows] for at, rows in parts])
+            step = self.loss.best_step(residuals[own > 0], own[own > 0])
+            nodes[leaf].step = step * own.sum() / (own.sum() + self.settings.l2_regularization)
+
+
+@kernel
+def _sum_blocks(slopes: Slopes, weights: Array, sums: Array) -> None:
+    """For each block: the weighted loss, then each output's absolute slope and its curvature."""
+    for block in range(len(sums)):
+        rows = slice(block * BLOCK, (block + 1) * BLOCK)
+        own, losses = weights[rows], slopes.losses[rows]
+        for output in range(len(slopes.descent)):
+            descent, curvature = slopes.descent[output][rows], slopes.curvature[output][rows]
+            loss = slope = curve = 0.0
+            for at in range(len(own)):
+                loss += own[at] * losses[at]
+                slope += own[at] * abs(descent[at])
+                curve += own[at] * curvature[at]
+            sums[block, 0], sums[block, 1 + 2 * output], sums[block, 2 + 2 * output] = (
+                loss,
+                slope,
+                curve,
+            )

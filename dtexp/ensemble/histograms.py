@@ -1,0 +1,119 @@
+"""A shard of the training rows: dividing them among nodes, and counting them into histograms.
+
+A row's slope and curvature share one int64, slope << 32 | curvature, so a cell takes a single
+addition. Sums of integers are exact, so sibling subtraction loses nothing and the result does
+not depend on how the rows are sharded.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dtexp.ensemble.binning import N_BINS
+from dtexp.jit import Array, kernel, record
+
+LOW_HALF = 0xFFFFFFFF
+PACKED_TOTAL = 2.0**30  # what all rows' curvatures, or absolute slopes, add up to
+
+NODE = record(
+    packed=np.int64,  # the sum over its rows
+    n_rows=np.int64,
+    feature=np.int64,
+    last_left_bin=np.int64,
+    first_child=np.int64,  # 0 for a leaf
+    gain=np.float64,
+    step=np.float64,  # what a leaf adds to the score
+)
+
+# A bin's entry in a node's `sides`: bit 0 is its branch, and bit 1 says that it had rows.
+PRESENT = 2
+
+
+class Shard(NamedTuple):
+    by_column: Array
+    by_row: Array
+    packed: Array
+    rows: Array  # 2 × n; a node's rows lie in rows[depth % 2], its children's in the other
+    ranges: Array  # start and stop, for each node
+
+
+@kernel
+def pack(
+    descent: Array, curvature: Array, weights: Array, scales: tuple[float, float], shard: Shard
+) -> None:
+    """Quantise the rows' weighted slopes, and put every row in the root."""
+    packed, rows = shard.packed, shard.rows[0]
+    for row in range(len(packed)):
+        slope = np.int64(np.rint(descent[row] * weights[row] * scales[0]))
+        packed[row] = (slope << 32) + np.int64(np.ceil(curvature[row] * weights[row] * scales[1]))
+        rows[row] = row
+    shard.ranges[0, 0], shard.ranges[0, 1] = 0, len(packed)
+
+
+@kernel
+def count_level(
+    shard: Shard, nodes: Array, sides: Array, first: int, stop: int, depth: int, histograms: Array
+) -> None:
+    """Divide the rows of the split nodes first:stop, and count each pair's lighter child.
+
+    `depth` is the children's; at 0 the root is counted. Pair i goes to histograms[i].
+    """
+    if depth == 0:
+        _count(shard, shard.rows[0], histograms[0])
+    for at in range(first, stop):
+        child = nodes[at].first_child
+        if child == 0:
+            continue
+        start, end = shard.ranges[at, 0], shard.ranges[at, 1]
+        source, target = shard.rows[1 - depth % 2, start:end], shard.rows[depth % 2, start:end]
+        n_left = _divide(source, shard.by_column[nodes[at].feature], sides[at], target)
+        shard.ranges[child, 0], shard.ranges[child + 1, 1] = start, end
+        shard.ranges[child, 1] = shard.ranges[child + 1, 0] = start + n_left
+        if len(histograms):
+            lighter = target[n_left:] if lighter_branch(nodes, child) else target[:n_left]
+            _count(shard, lighter, histograms[(child - stop) // 2])
+
+
+@kernel(inline=True)
+def lighter_branch(nodes: Array, first_child: int) -> int:
+    return int(nodes[first_child + 1].packed & LOW_HALF < nodes[first_child].packed & LOW_HALF)
+
+
+@kernel(inline=True)
+def _divide(source: Array, bins: Array, sides: Array, target: Array) -> int:
+    """Fill the left branch from the front and the right from the back, without a jump."""
+    left, right = np.uint64(0), np.uint64(len(source) - 1)
+    for at in range(len(source)):
+        row = target[left] = target[right] = source[at]
+        side = np.uint64(sides[bins[row]] & 1)
+        left, right = left + np.uint64(1) - side, right - side
+    return np.int64(left)
+
+
+@kernel(inner=True)
+def _count(shard: Shard, rows: Array, histogram: Array) -> None:
+    """Four rows at a time share the loop's overhead, and overlap their cache misses."""
+    histogram[:] = 0
+    by_row, packed, n_fours = shard.by_row, shard.packed, len(rows) // 4
+    for four in range(n_fours):
+        a, b, c, d = rows[4 * four], rows[4 * four + 1], rows[4 * four + 2], rows[4 * four + 3]
+        bins_a, bins_b, bins_c, bins_d = by_row[a], by_row[b], by_row[c], by_row[d]
+        add_a, add_b, add_c, add_d = packed[a], packed[b], packed[c], packed[d]
+        for column in range(by_row.shape[1]):
+            histogram[column * N_BINS + bins_a[column]] += add_a
+            histogram[column * N_BINS + bins_b[column]] += add_b
+            histogram[column * N_BINS + bins_c[column]] += add_c
+            histogram[column * N_BINS + bins_d[column]] += add_d
+    for row in rows[4 * n_fours :]:
+        for column in range(by_row.shape[1]):
+            histogram[column * N_BINS + by_row[row, column]] += packed[row]
+
+
+@kernel
+def add_steps(shard: Shard, nodes: Array, depths: Array, scores: Array) -> None:
+    """Add each leaf's step to the scores of its rows."""
+    for at in range(len(nodes)):
+        if nodes[at].first_child == 0:
+            step = nodes[at].step
+            for row in shard.rows[depths[at] % 2, shard.ranges[at, 0] : shard.ranges[at, 1]]:
+                scores[row] += step

@@ -1,0 +1,117 @@
+"""Learners from scikit-learn to measure trees against. They are scored, and no model is stored."""
+
+import pkgutil
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import has_fit_parameter
+
+from dtexp.errors import DtexpError
+from dtexp.registry import Unsuited
+from dtexp.tree import Schema
+
+MOST_DUMMY_COLUMNS = 100  # for one categorical column; its rarer levels share one
+
+
+def majority_class() -> Any:
+    from sklearn.dummy import DummyClassifier
+
+    return DummyClassifier(strategy="prior")
+
+
+def mean_target() -> Any:
+    from sklearn.dummy import DummyRegressor
+
+    return DummyRegressor()
+
+
+def neural_network(
+    *,
+    task: str,
+    hidden_layer_sizes: list[int],
+    alpha: float,
+    learning_rate_init: float,
+    max_iter: int,
+    random_state: int,
+) -> Any:
+    from sklearn.neural_network import MLPClassifier, MLPRegressor
+
+    network = (MLPRegressor if task == "regression" else MLPClassifier)(
+        tuple(hidden_layer_sizes),
+        alpha=alpha,
+        learning_rate_init=learning_rate_init,
+        max_iter=max_iter,
+        random_state=random_state,
+    )
+    return Prepared(network, scale_target=task == "regression")
+
+
+def any_estimator(
+    *, task: str, estimator: str, params: dict[str, Any] | None, prepare: bool, random_state: int
+) -> Any:
+    try:
+        found = pkgutil.resolve_name(estimator)
+    except (ImportError, AttributeError, ValueError) as problem:
+        raise DtexpError(f"algo.estimator={estimator} cannot be imported: {problem}.") from None
+    if not (isinstance(found, type) and issubclass(found, BaseEstimator)):
+        raise DtexpError(f"algo.estimator={estimator} is not a scikit-learn estimator class.")
+    try:
+        model = found(**params or {})
+    except TypeError as problem:
+        raise DtexpError(f"algo.params: {problem}.") from None
+    if not (is_regressor if task == "regression" else is_classifier)(model):
+        raise Unsuited(
+            f"algo.estimator={estimator} does not suit {task}, which is this target's task."
+        )
+    if model.get_params().get("random_state", 0) is None:
+        model.set_params(random_state=random_state)
+    return Prepared(model) if prepare else model
+
+
+class Prepared(BaseEstimator):
+    """An estimator behind dummy coding, imputing and scaling, all fitted on its training rows."""
+
+    def __init__(self, estimator: Any, scale_target: bool = False) -> None:
+        self.estimator, self.scale_target = estimator, scale_target
+
+    def fit(self, X: pd.DataFrame, y: Any, sample_weight: Any = None) -> "Prepared":
+        from sklearn.compose import TransformedTargetRegressor, make_column_transformer
+        from sklearn.impute import SimpleImputer
+        from sklearn.pipeline import make_pipeline
+        from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+        if sample_weight is not None and not has_fit_parameter(self.estimator, "sample_weight"):
+            raise DtexpError(
+                f"{type(self.estimator).__name__} takes no weights. Leave out dataset.weight."
+            )
+        self.schema_ = Schema.infer(X, None)
+        imputer = SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)
+        dummies = OneHotEncoder(
+            handle_unknown="ignore", max_categories=MOST_DUMMY_COLUMNS, sparse_output=False
+        )
+        self.preparation_ = make_column_transformer(
+            (make_pipeline(imputer, StandardScaler()), ~self.schema_.is_category),
+            (dummies, self.schema_.is_category),
+        )
+        model = clone(self.estimator)
+        self.model_ = (
+            TransformedTargetRegressor(model, transformer=StandardScaler())
+            if self.scale_target
+            else model
+        )
+        weights = {} if sample_weight is None else {"sample_weight": sample_weight}
+        self.model_.fit(
+            self.preparation_.fit_transform(self.schema_.encode(X)), np.asarray(y), **weights
+        )
+        self.classes_ = getattr(self.model_, "classes_", None)
+        return self
+
+    def predict(self, X: pd.DataFrame) -> Any:
+        return self.model_.predict(self.preparation_.transform(self.schema_.encode(X)))
+
+    @available_if(lambda self: hasattr(self.estimator, "predict_proba"))
+    def predict_proba(self, X: pd.DataFrame) -> Any:
+        return self.model_.predict_proba(self.preparation_.transform(self.schema_.encode(X)))

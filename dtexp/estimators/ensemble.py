@@ -1,0 +1,60 @@
+"""What forests and boosting share: a list of trees whose outputs are summed."""
+
+from abc import abstractmethod
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from dtexp.ensemble.joined import join
+from dtexp.estimators.base import Estimator
+from dtexp.jit import Array
+from dtexp.tree import Schema, Tree
+from dtexp.tree.routing import Router
+
+
+class Ensemble(Estimator):
+    trees_: list[Tree]
+    start_: Array  # the scores before any tree, one an output
+    curves_: dict[str, Array]
+    n_jobs: int | None
+
+    @abstractmethod
+    def _contribution(self, tree: Tree) -> Array:
+        """What a row that ends at each node adds to the sum."""
+
+    @property
+    def feature_importances_(self) -> Array:
+        """Each feature's share of the fall in impurity, or in loss, over all trees."""
+        self._check_fitted()
+        falls = np.sum([replace(tree).importances() for tree in self.trees_], axis=0)
+        return np.divide(falls, falls.sum() or 1)
+
+    def measures(self) -> dict[str, float]:
+        return {
+            "tree/count": len(self.trees_),
+            "tree/leaves": sum(tree.n_leaves for tree in self.trees_),
+            "tree/nodes": sum(tree.n_nodes for tree in self.trees_),
+            "tree/depth": max(replace(tree).depth for tree in self.trees_),
+        }
+
+    def series(self) -> dict[str, Array]:
+        return self.curves_
+
+    def _adopt_trees(
+        self, schema: Schema, named: bool, trees: list[Tree], start: Array, curves: dict[str, Array]
+    ) -> None:
+        self.trees_, self.start_, self.curves_ = trees, start, curves
+        self._joined: list[tuple[Router, Array]] = []  # filled by the first prediction
+        self._adopt(schema, named)
+
+    def _sum_trees(self, values: Array) -> Array:
+        if not self._joined:
+            contributions = [self._contribution(replace(tree)) for tree in self.trees_]
+            self._joined.append((join(self.trees_), np.concatenate(contributions)))
+        router, contributions_by_node = self._joined[0]
+        return router.blend(values, contributions_by_node, None, len(self.start_), self.n_jobs)
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        return state | {"_joined": []} if "_joined" in state else state

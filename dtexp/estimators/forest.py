@@ -1,0 +1,104 @@
+"""Random forests."""
+
+import math
+from typing import Any, Self
+
+import numpy as np
+
+from dtexp.ensemble.bagging import Bagging, votes
+from dtexp.errors import DtexpError
+from dtexp.estimators.base import Classifier, Regressor, has_names
+from dtexp.estimators.ensemble import Ensemble
+from dtexp.estimators.growers import build_grower
+from dtexp.grow.training import Training
+from dtexp.jit import Array
+from dtexp.registry import Unsuited
+from dtexp.settings.algorithms import ForestSettings, RegressionForestSettings
+from dtexp.tree import Tree
+
+
+class Forest(Ensemble):
+    """After `fit`: `trees_`, `oob_score_` (accuracy, or mean squared error), `feature_importances_`."""
+
+    voting: str
+    bootstrap: bool
+    max_features: Any
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        settings = self._checked_settings()
+        training = self._read_training(X, y, sample_weight, None, None)
+        n_drawn = _count_columns(settings["max_features"], training)
+        grower = build_grower(settings | {"max_features": n_drawn}, training)
+        trees, curve = self._bagging(settings, training).grow(grower, settings["oob_score"])
+        name = "forest/oob_mse" if self.task == "regression" else "forest/oob_accuracy"
+        self.seed_ = settings["random_state"]
+        self._adopt_trees(
+            training.schema,
+            has_names(X),
+            trees,
+            np.zeros(1),
+            {} if np.isnan(curve).all() else {name: curve},
+        )
+        return self
+
+    @property
+    def oob_score_(self) -> float:
+        """Accuracy, or mean squared error, of each row's votes from the trees that left it out."""
+        self._check_fitted()
+        for curve in self.curves_.values():
+            return float(curve[-1])
+        raise AttributeError("An out-of-bag score needs bootstrap=True and oob_score=True.")
+
+    def permutation_importances(self, X: Any, y: Any, sample_weight: Any = None) -> Array:
+        """The mean rise in a tree's out-of-bag error when a column is shuffled. Pass what `fit` had."""
+        self._check_fitted()
+        if not self.bootstrap:
+            raise DtexpError(
+                "Permutation importances use out-of-bag rows, so they need bootstrap=True."
+            )
+        training = self._read_training(X, y, sample_weight, None, None)
+        if training.schema != self.schema_:
+            raise DtexpError("These are not the columns and classes that the forest was fitted on.")
+        settings = self._checked_settings() | {"random_state": self.seed_}
+        return self._bagging(settings, training).permutation_importances(self.trees_)
+
+    def check_settings(self, n_columns: int) -> None:
+        super().check_settings(n_columns)
+        if isinstance(self.max_features, int | np.integer) and self.max_features > n_columns:
+            raise Unsuited(
+                f"algo.max_features={self.max_features} is more than the {n_columns} columns there are."
+            )
+
+    def _bagging(self, settings: dict[str, Any], training: Training) -> Bagging:
+        hard = settings["voting"] == "hard"
+        return Bagging(
+            training,
+            settings["n_estimators"],
+            settings["bootstrap"],
+            hard,
+            settings["random_state"],
+            settings["n_jobs"],
+        )
+
+    def _contribution(self, tree: Tree) -> Array:
+        return votes(tree, self.voting == "hard")
+
+    def _estimate(self, values: Array) -> Array:
+        return self._sum_trees(values) / len(self.trees_)
+
+
+def _count_columns(wanted: Any, training: Training) -> int:
+    n_columns = len(training.schema.features)
+    if isinstance(wanted, int):
+        return wanted
+    counts = {None: n_columns, "sqrt": math.sqrt(n_columns), "log2": math.log2(n_columns)}
+    counts["auto"] = n_columns / 3 if training.schema.is_regression else counts["sqrt"]
+    return max(int(wanted * n_columns if isinstance(wanted, float) else counts[wanted]), 1)
+
+
+class ForestClassifier(Classifier, Forest, ForestSettings):
+    """Breiman's random forest for classes."""
+
+
+class ForestRegressor(Regressor, Forest, RegressionForestSettings):
+    """Breiman's random forest for numbers."""
