@@ -100,6 +100,25 @@ def call_impurity(_typing: Any, address: Any, counts: Any, total: Any) -> Any:
     return numba.float64(address, counts, total), generate
 
 
+@intrinsic
+def _prefetch(_typing: Any, array: Any, position: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        pointer, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
+        shape = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), pointer)
+        for_reading, keep_close, is_data = flag(0), flag(3), flag(1)
+        call = builder.module.declare_intrinsic("llvm.prefetch", [pointer], shape)
+        builder.call(call, [address, for_reading, keep_close, is_data])
+        return context.get_dummy_value()
+
+    return numba.void(array, numba.int64), generate
+
+
+# Within a kernel, asks for a contiguous array's element at a flat position ahead of its use.
+prefetch: Any = (lambda array, position: None) if numba.config.DISABLE_JIT else _prefetch
+
+
 @contextmanager
 def on_compilation(notify: Callable[[], None]) -> Iterator[None]:
     """Call `notify` whenever numba starts on a kernel that is not in its cache."""

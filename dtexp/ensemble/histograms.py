@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from dtexp.ensemble.binning import N_BINS
-from dtexp.jit import Array, kernel, record
+from dtexp.jit import Array, kernel, prefetch, record
 
 LOW_HALF = 0xFFFFFFFF
+LOOKAHEAD = 12  # rows; a node's are scattered, so the processor cannot foresee them
 PACKED_TOTAL = 2.0**30  # what all rows' curvatures, or absolute slopes, add up to
 
 NODE = record(
@@ -92,21 +93,16 @@ def _divide(source: Array, bins: Array, sides: Array, target: Array) -> int:
 
 @kernel(inner=True)
 def _count(shard: Shard, rows: Array, histogram: Array) -> None:
-    """Four rows at a time share the loop's overhead, and overlap their cache misses."""
     histogram[:] = 0
-    by_row, packed, n_fours = shard.by_row, shard.packed, len(rows) // 4
-    for four in range(n_fours):
-        a, b, c, d = rows[4 * four], rows[4 * four + 1], rows[4 * four + 2], rows[4 * four + 3]
-        bins_a, bins_b, bins_c, bins_d = by_row[a], by_row[b], by_row[c], by_row[d]
-        add_a, add_b, add_c, add_d = packed[a], packed[b], packed[c], packed[d]
-        for column in range(by_row.shape[1]):
-            histogram[column * N_BINS + bins_a[column]] += add_a
-            histogram[column * N_BINS + bins_b[column]] += add_b
-            histogram[column * N_BINS + bins_c[column]] += add_c
-            histogram[column * N_BINS + bins_d[column]] += add_d
-    for row in rows[4 * n_fours :]:
-        for column in range(by_row.shape[1]):
-            histogram[column * N_BINS + by_row[row, column]] += packed[row]
+    by_row, packed, n_columns = shard.by_row, shard.packed, shard.by_row.shape[1]
+    for at in range(len(rows)):
+        soon = np.int64(rows[np.uint64(min(at + LOOKAHEAD, len(rows) - 1))])
+        prefetch(by_row, soon * n_columns)
+        prefetch(by_row, soon * n_columns + n_columns - 1)
+        prefetch(packed, soon)
+        bins, added = by_row[rows[at]], packed[rows[at]]
+        for column in range(n_columns):
+            histogram[column * N_BINS + bins[column]] += added
 
 
 @kernel

@@ -123,7 +123,7 @@ def _numbers(labels: "pd.Series[Any]") -> Array:
 def _classes(labels: "pd.Series[Any]", declared: Any) -> tuple[list[Any], Array]:
     """The classes that occur, in declared or else sorted order, and each row's position."""
     codes, found = labels.array.factorize()
-    distinct = found.tolist()
+    distinct = [label.item() if isinstance(label, np.generic) else label for label in found]
     if (
         any(isinstance(label, float) and not label.is_integer() for label in distinct)
         and declared is None

@@ -6,6 +6,7 @@ import numpy as np
 
 from dtexp.jit import Array, kernel
 from dtexp.tree import Schema
+from dtexp.tree.splits import Matrix
 
 
 class Columns(NamedTuple):
@@ -30,10 +31,11 @@ def encode_columns(schema: Schema, values: Array) -> Columns:
     codes = np.empty((n_columns, n_rows), np.uint32)
     n_codes, offsets = np.zeros(n_columns, np.int64), np.zeros(n_columns, np.int64)
     distinct = np.empty(n_rows * n_columns)  # pages that stay unwritten take no memory
-    column, filled = np.empty(n_rows), 0
+    matrix, block, filled = Matrix.of(values), np.empty((min(n_columns, 4), n_rows)), 0
     for at, feature in enumerate(schema.features):
-        # Gaps become infinite because NaN turns off numpy's vectorised sort.
-        np.fmin(values[:, at], np.inf, out=column)
+        if at % len(block) == 0:
+            _copy_columns(matrix, at, block[: n_columns - at])
+        column = block[at % len(block)]
         if feature.levels is not None:
             n_codes[at] = n_levels = len(feature.levels)
             codes[at] = np.where(column < 0, n_levels, np.minimum(column, n_levels))
@@ -44,6 +46,17 @@ def encode_columns(schema: Schema, values: Array) -> Columns:
         offsets[at], n_codes[at] = filled, count
         filled += count
     return Columns(codes, n_codes, schema.is_category, offsets, distinct[:filled])
+
+
+@kernel
+def _copy_columns(matrix: Matrix, first: int, block: Array) -> None:
+    """Several at a time, to read the table less often. Gaps become infinite: NaN slows the sort."""
+    for row in range(block.shape[1]):
+        for at in range(len(block)):
+            value = matrix.cells[
+                np.uint64(row * matrix.row_step + (first + at) * matrix.column_step)
+            ]
+            block[at, row] = np.inf if np.isnan(value) else value
 
 
 @kernel

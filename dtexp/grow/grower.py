@@ -113,7 +113,17 @@ class Grower:
         self, columns: Columns, rows: Array, weights: Array, seed: int, watch: Watcher | None
     ) -> Growth:
         training = self.training
-        work = allocate(columns, self.criterion, len(rows), training.width, weights.sum(), seed)
+        work = allocate(
+            columns,
+            self.criterion,
+            len(rows),
+            training.width,
+            weights.sum(),
+            self.rules.max_features,
+            seed,
+        )
+        if len(work.copied_targets) and self.rules.max_features < len(columns.n_codes):
+            work = work._replace(codes_by_row=training.codes_by_row)  # a forest's trees share it
         most_branches = 2
         if self.rules.multiway:
             most_branches = int(columns.n_codes.max(initial=2, where=columns.is_category))

@@ -22,7 +22,7 @@ from dtexp.tree.splits import (
     count_below,
 )
 
-PENDING = record(node=np.int64, start=np.int64, stop=np.int64, depth=np.int64)
+PENDING = record(node=np.int64, start=np.int64, stop=np.int64, depth=np.int64, is_copied=np.bool_)
 USED = record(
     nodes=np.int64, pending=np.int64, levels=np.int64, surrogates=np.int64, last_searched=np.int64
 )

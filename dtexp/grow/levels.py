@@ -20,7 +20,7 @@ from dtexp.jit import Array, Record, kernel
 MOST_LEVELS_FOR_ALL_SUBSETS = 16
 
 
-@kernel(inline=True)
+@kernel(inner=True)
 def tally_levels(criterion: Criterion, keys: Array, width: int, work: Workspace) -> int:
     """Tally each code among the ordered keys into work.level_tallies; return how many occur."""
     count, previous = 0, -1

@@ -9,7 +9,7 @@ from dtexp.grow.partition import Arena, divide, slide_down
 from dtexp.grow.search import search_node
 from dtexp.grow.surrogates import add_surrogates
 from dtexp.grow.workspace import NODE, SCORE_TIE, WEIGHT_TIE, NodeFacts, Rules, Workspace
-from dtexp.jit import Array, Record, kernel
+from dtexp.jit import Array, Record, kernel, prefetch
 from dtexp.tree.splits import MULTIWAY, SPREAD
 
 FINISHED, PAUSED, NEEDS_NODES, NEEDS_ROWS = range(4)  # why grow_nodes returned
@@ -17,8 +17,8 @@ FINISHED, PAUSED, NEEDS_NODES, NEEDS_ROWS = range(4)  # why grow_nodes returned
 
 @kernel
 def grow_nodes(
-    columns: Columns,
-    targets: Array,
+    all_columns: Columns,
+    all_targets: Array,
     criterion: Criterion,
     rules: Rules,
     max_surrogates: int | None,
@@ -48,6 +48,22 @@ def grow_nodes(
         top = growth.pending[used.pending - 1]
         node, start, stop, depth = top.node, top.start, top.stop, top.depth
         rows, weights = arena.rows[start:stop], arena.weights[start:stop]
+        if not top.is_copied and len(rows) <= len(work.copied_targets):
+            _copy_rows(rows, all_columns.codes, all_targets, work)
+            top.is_copied = True
+        is_copied = top.is_copied
+        codes, targets = (
+            (work.copied_codes, work.copied_targets)
+            if is_copied
+            else (all_columns.codes, all_targets)
+        )
+        columns = Columns(
+            codes,
+            all_columns.n_codes,
+            all_columns.is_category,
+            all_columns.offsets,
+            all_columns.distinct,
+        )
         facts = _describe(node, rows, weights, targets, criterion, work, growth)
         column = -1
         if _may_split(node, depth, criterion, rules, growth):
@@ -72,24 +88,43 @@ def grow_nodes(
             return NEEDS_ROWS
         slide_down(arena, split.n_children, start)
         used.pending -= 1
-        _push_children(split, depth + 1, arena.bounds, growth)
+        _push_children(split, depth + 1, is_copied, arena.bounds, growth)
     return FINISHED
 
 
+@kernel(inner=True)
+def _copy_rows(rows: Array, codes: Array, targets: Array, work: Workspace) -> None:
+    """Gather a small node's scattered rows, and renumber them, so that its subtree grows in cache."""
+    if len(work.codes_by_row):
+        for at in range(len(rows)):
+            prefetch(work.codes_by_row, rows[min(at + 8, len(rows) - 1)] * len(codes))
+            for column in range(len(codes)):
+                work.copied_codes[column, at] = work.codes_by_row[rows[at], column]
+    else:
+        for column in range(len(codes)):
+            source, copy = codes[column], work.copied_codes[column]
+            for at in range(len(rows)):
+                copy[at] = source[rows[at]]
+    for at in range(len(rows)):
+        work.copied_targets[at], rows[at] = targets[rows[at]], at
+
+
 @kernel(inline=True)
-def _push_children(split: Record, depth: int, bounds: Array, growth: Growth) -> None:
+def _push_children(
+    split: Record, depth: int, is_copied: bool, bounds: Array, growth: Growth
+) -> None:
     used = growth.used[0]
     split.first_child = used.nodes
     used.nodes += split.n_children
     for branch in range(split.n_children):
         if bounds[branch + 1] > bounds[branch]:
             child = growth.pending[used.pending]
-            child.node, child.depth = split.first_child + branch, depth
+            child.node, child.depth, child.is_copied = split.first_child + branch, depth, is_copied
             child.start, child.stop = bounds[branch], bounds[branch + 1]
             used.pending += 1
 
 
-@kernel(inline=True)
+@kernel(inner=True)
 def _describe(
     node: int,
     rows: Array,
@@ -101,11 +136,16 @@ def _describe(
 ) -> NodeFacts:
     """Record the node's totals, and lay out its cases and its tally for the search."""
     cases, value, tally = work.ordering.cases, growth.value[node], work.tallies[NODE]
-    total, whole = 0.0, True
+    total, first_class, second_class, whole = 0.0, 0.0, 0.0, True
     for at in range(len(rows)):
-        cases[at].weight, cases[at].target = weights[at], targets[rows[at]]
-        total += weights[at]
-        whole &= weights[at] == np.floor(weights[at])
+        weight, target = weights[at], targets[rows[at]]
+        cases[at].weight, cases[at].target = weight, target
+        total += weight
+        first_class, second_class = (
+            first_class + weight * (1 - target),
+            second_class + weight * target,
+        )
+        whole &= weight == np.floor(weight)
     growth.weight[node] = tally[0] = total
     logs = work.logs if whole and total < len(work.logs) else work.logs[:0]
     value[:] = 0.0
@@ -123,8 +163,11 @@ def _describe(
         value[0], growth.variance[node] = origin + offset, squares / total
         return NodeFacts(criterion, 2, SCORE_TIE * squares / total, logs)
 
-    for at in range(len(rows)):
-        value[np.uint32(cases[at].target)] += weights[at]
+    if len(value) == 2:
+        value[0], value[1] = first_class, second_class
+    else:
+        for at in range(len(rows)):
+            value[np.uint32(cases[at].target)] += weights[at]
     # Absent classes are left out, so that deep nodes get the two-class scan.
     n_present = 0
     for label in range(len(value)):

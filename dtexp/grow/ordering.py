@@ -10,7 +10,7 @@ from dtexp.grow.workspace import RADIX_BITS, Ordering
 from dtexp.jit import Array, kernel
 
 POSITION = 0xFFFFFFFF
-FEWEST_SCREENED = 32
+FEWEST_SCREENED = 40
 FEW_ROWS = 48  # up to here, counting the smaller keys beats a radix sort
 
 
@@ -27,11 +27,12 @@ def order_cases(
     if (gap_code + 1) * max(n_classes, 2) <= count + (count >> 1):
         return _merge_cases(codes, gap_code, rows, n_classes, ordering)
     unsorted = ordering.spare[:count]
-    low, high = np.int64(gap_code), np.int64(0)
     for at in range(count):
-        code = np.int64(codes[rows[at]])
-        unsorted[at] = code << 32 | at
-        low, high = min(low, code), max(high, code)
+        unsorted[at] = np.int64(codes[rows[at]]) << 32 | at
+    low = high = unsorted[0]
+    for at in range(count):  # a loop of its own, which vectorises
+        low, high = min(low, unsorted[at]), max(high, unsorted[at])
+    low, high = low >> 32, high >> 32
     if count >= FEWEST_SCREENED and low < high < gap_code and not np.isnan(screen.to_beat):
         count = screen_keys(unsorted, low, high, screen, ordering)
     if count <= FEW_ROWS:
@@ -41,7 +42,7 @@ def order_cases(
     return count
 
 
-@kernel(inline=True)
+@kernel(inner=True)
 def _merge_cases(
     codes: Array, gap_code: int, rows: Array, n_classes: int, ordering: Ordering
 ) -> int:
@@ -85,7 +86,7 @@ def _sort_by_counting_smaller(source: Array, target: Array) -> None:
         target[np.uint64(smaller)] = key
 
 
-@kernel(inline=True)
+@kernel(inner=True)
 def _radix_sort(source: Array, target: Array, low: int, high: int, buckets: Array) -> None:
     """Sort by code, least digit first, in as few passes as the node's range of codes allows."""
     n_bits, digit_bits = 1, 6

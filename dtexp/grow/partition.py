@@ -90,7 +90,7 @@ def divide(arena: Arena, start: int, stop: int, n_branches: int, to: int) -> boo
     return True
 
 
-@kernel(inline=True)
+@kernel(inner=True)
 def slide_down(arena: Arena, n_branches: int, start: int) -> None:
     """Move what `divide` wrote so that it begins at `start`."""
     first, last = arena.bounds[0], arena.bounds[n_branches + 1]

@@ -13,7 +13,7 @@ import numpy as np
 from dtexp.grow.workspace import MOST_BUCKETS, Ordering
 from dtexp.jit import Array, kernel
 
-ROWS_A_BUCKET = 4
+ROWS_A_BUCKET = 8
 MARGIN = 1 - 1e-7  # for rounding, and for ties with the best
 
 
@@ -25,9 +25,10 @@ class Screen(NamedTuple):
     mean: float
     scale: float
     least_weight: float
+    regression: bool
 
 
-NO_SCREEN = Screen(np.nan, 0.0, 0.0, 0.0, 0.0)
+NO_SCREEN = Screen(np.nan, 0.0, 0.0, 0.0, 0.0, False)
 
 
 @kernel(inner=True)
@@ -43,7 +44,11 @@ def screen_keys(keys: Array, low: int, high: int, screen: Screen, ordering: Orde
         weight, target = cases[at].weight, cases[at].target
         cell = np.uint64(((keys[at] - base) >> (32 + shift) << 2) + 2 * (target > screen.mean))
         cells[cell] += weight
-        cells[cell + np.uint64(1)] += weight * target
+        if screen.regression:
+            cells[cell + np.uint64(1)] += weight * target
+    if not screen.regression:
+        for bucket in range(n_buckets):
+            cells[4 * bucket + 3] = cells[4 * bucket + 2]
 
     promising = ordering.buckets[:n_buckets]
     if not _mark_promising(cells, screen, ordering.bounds, promising):

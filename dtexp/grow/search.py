@@ -24,7 +24,7 @@ from dtexp.jit import Array, kernel
 AVERAGE_SLACK = 1e-3  # how far below the mean gain C4.5 still accepts a candidate
 
 
-@kernel(inline=True)
+@kernel(inner=True)
 def search_node(
     columns: Columns, rows: Array, depth: int, rules: Rules, node: NodeFacts, work: Workspace
 ) -> int:
@@ -81,7 +81,8 @@ def _screen_for(to_beat: float, rules: Rules, node: NodeFacts, tally: Array) -> 
     total, scale = tally[0], 1.0 if node.criterion.regression else 2.0
     to_beat = max(to_beat - 2 * node.tie, 0.0) * total
     mean = tally[node.width - 1] / total
-    return Screen(to_beat, total, mean, scale * total, least_weight(rules.min_samples_leaf))
+    least = least_weight(rules.min_samples_leaf)
+    return Screen(to_beat, total, mean, scale * total, least, node.criterion.regression)
 
 
 @kernel(inline=True)

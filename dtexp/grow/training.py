@@ -28,6 +28,10 @@ class Training:
         return encode_columns(self.schema, self.values)
 
     @cached_property
+    def codes_by_row(self) -> Array:
+        return np.ascontiguousarray(self.columns.codes.T)
+
+    @cached_property
     def rows(self) -> Array:
         """The rows that count. A weight of zero is the same as leaving the row out."""
         return np.flatnonzero(self.weights > 0).astype(np.uint32)

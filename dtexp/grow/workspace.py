@@ -16,6 +16,7 @@ WEIGHT_TIE = 1e-6  # weights closer than this are equal, as in J48
 SCORE_TIE = 1e-11  # scores closer than this differ by rounding; relative to variance in regression
 RADIX_BITS = 11
 MOST_BUCKETS = 512
+CACHED_CODES = 1 << 17
 
 
 class Rules(NamedTuple):
@@ -89,6 +90,9 @@ class Workspace(NamedTuple):
     candidates: Array  # one a column
     imitations: Array  # likewise, for surrogates
     in_average: Array  # whether a column counts toward C4.5's mean gain
+    copied_codes: Array  # of the small node whose subtree is growing
+    copied_targets: Array
+    codes_by_row: Array  # the table's codes transposed, from which copying is quicker; or empty
     column_order: Array
     random_state: Array  # one uint64
     path: Array  # the node at each depth above the current one
@@ -107,13 +111,22 @@ NOT_CONSTANT = 2**62
 
 
 def allocate(
-    columns: Columns, criterion: Criterion, n_rows: int, width: int, total_weight: float, seed: int
+    columns: Columns,
+    criterion: Criterion,
+    n_rows: int,
+    width: int,
+    total_weight: float,
+    max_features: int,
+    seed: int,
 ) -> Workspace:
     n_columns = len(columns.n_codes)
     level_counts = np.where(columns.is_category, columns.n_codes + 1, 0)
     most_levels = min(int(level_counts.max()), n_rows)
     many_valued = columns.is_category & (columns.n_codes > 0.3 * total_weight - WEIGHT_TIE)
     tally_width = max(width, 3) + 1  # surrogates tally three sides
+    # A copy pays if the table overflows the cache, and a subtree reads most of its columns.
+    worth_copying = columns.codes.size > 2 * CACHED_CODES and n_columns <= 8 * max_features
+    n_copied = min(max(CACHED_CODES // n_columns, 256), n_rows // 8) if worth_copying else 0
     ordering = Ordering(
         cases=np.empty(2 * n_rows, CASE),
         keys=np.empty(n_rows, np.int64),
@@ -129,6 +142,9 @@ def allocate(
         candidates=np.zeros(n_columns, CANDIDATE),
         imitations=np.zeros(n_columns, CANDIDATE),
         in_average=~many_valued | many_valued.all(),
+        copied_codes=np.empty((n_columns, n_copied), np.uint32),
+        copied_targets=np.empty(n_copied),
+        codes_by_row=np.empty((0, n_columns), np.uint32),
         column_order=np.arange(n_columns),
         random_state=np.array([seed], np.uint64),
         path=np.empty(n_rows + 1, np.int64),

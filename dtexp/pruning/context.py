@@ -13,7 +13,7 @@ from dtexp.tree.routing import Arrivals
 
 
 class Losses(NamedTuple):
-    """Each node's loss on some rows: column 0 sums weight × loss, column 1 weight × loss².
+    """Each node's misclassified cases, or squared error, on some rows.
 
     A row with a gap counts by the fraction of it that reaches the node.
     """
@@ -45,21 +45,28 @@ class Context:
         )
         return [(self.rows[growing], self.rows[held]) for growing, held in splits]
 
-    def losses(self, tree: Tree, rows: Array, brier: bool = False) -> Losses:
-        """Squared error for regression; otherwise 0-1 loss, or the Brier score."""
-        training, regression = self.training, tree.schema.is_regression
-        if regression:
-            table = tree.estimate
-        elif brier:
-            table = 1 - 2 * tree.estimate + np.square(tree.estimate).sum(axis=1, keepdims=True)
-        else:
-            table = (np.arange(training.width) != tree.label[:, None]).astype(np.float64)
-        sums = np.zeros((2, tree.n_nodes, 2))
+    def losses(self, tree: Tree, rows: Array) -> Losses:
+        sums = self.loss_sums(tree, rows, plain_loss_table(tree))
+        return Losses(sums[0, :, 0, 0], sums[1, :, 0, 0], float(self.training.weights[rows].sum()))
+
+    def loss_sums(self, tree: Tree, rows: Array, table: Array) -> Array:
+        """sums[as leaf or stranded, node, variant, weight × loss or weight × loss²].
+
+        table[node, variant] holds the loss for each class or, for regression, the estimate.
+        """
+        training, sums = self.training, np.zeros((2, tree.n_nodes, table.shape[1], 2))
         for arrivals in tree.router.arrivals(training.values, rows):
+            regression = tree.schema.is_regression
             _add_losses(
                 arrivals, tree.parents, training.targets, training.weights, table, regression, sums
             )
-        return Losses(sums[0], sums[1], float(training.weights[rows].sum()))
+        return sums
+
+
+def plain_loss_table(tree: Tree) -> Array:
+    if tree.schema.is_regression:
+        return tree.estimate[:, None]
+    return (np.arange(tree.value.shape[1]) != tree.label[:, None, None]).astype(np.float64)
 
 
 @kernel
@@ -72,18 +79,17 @@ def _add_losses(
     regression: bool,
     sums: Array,
 ) -> None:
-    """Charge each arrival to its node and all ancestors in sums[0], and to its node in sums[1].
-
-    `table` has each node's estimate for regression, and else its loss for each class.
-    """
+    """Charge each arrival to its node and all ancestors in sums[0], and to its node in sums[1]."""
     for at in range(len(arrivals.rows)):
         row, node = arrivals.rows[at], np.int64(arrivals.nodes[at])
         weight, target, n_sums = weights[row] * arrivals.shares[at], targets[row], 2
         while True:
-            loss = (target - table[node, 0]) ** 2 if regression else table[node, int(target)]
-            for which in range(n_sums):
-                sums[which, node, 0] += weight * loss
-                sums[which, node, 1] += weight * loss * loss
+            for variant in range(table.shape[1]):
+                entry = table[node, variant, 0 if regression else int(target)]
+                loss = (target - entry) ** 2 if regression else entry
+                for which in range(n_sums):
+                    sums[which, node, variant, 0] += weight * loss
+                    sums[which, node, variant, 1] += weight * loss * loss
             if node == 0:
                 break
             node, n_sums = parents[node], 1

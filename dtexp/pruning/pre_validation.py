@@ -11,8 +11,7 @@ def prune(tree: Tree, context: Context) -> Pruned:
 
     A split depends on its own node's rows alone, so this is the tree that stopping early gives.
     """
-    losses = context.losses(tree, context.validation_rows)
-    as_leaf, stranded = losses.as_leaf[:, 0], losses.stranded[:, 0]
+    as_leaf, stranded, total_weight = context.losses(tree, context.validation_rows)
     once_split = tree.sum_children(as_leaf) + stranded
     return Pruned.by_cuts(
         tree,
@@ -20,7 +19,7 @@ def prune(tree: Tree, context: Context) -> Pruned:
         top_down=True,
         estimated_errors=as_leaf,
         stranded_errors=stranded,
-        total_weight=losses.total_weight,
+        total_weight=total_weight,
         validation_errors_as_leaf=as_leaf,
         validation_errors_once_split=once_split,
     )

@@ -8,15 +8,14 @@ from dtexp.tree import Tree
 
 def prune(tree: Tree, context: Context, *, ties: str) -> Pruned:
     """From the leaves up, cut each subtree that does not beat a leaf on the validation rows."""
-    losses = context.losses(tree, context.validation_rows)
-    as_leaf, stranded = losses.as_leaf[:, 0], losses.stranded[:, 0]
+    as_leaf, stranded, total_weight = context.losses(tree, context.validation_rows)
     cut, as_subtree = cheapest_subtree(tree, as_leaf, stranded, prune_ties=ties == "prune")
     return Pruned.by_cuts(
         tree,
         cut,
         estimated_errors=as_leaf,
         stranded_errors=stranded,
-        total_weight=losses.total_weight,
+        total_weight=total_weight,
         validation_errors_as_leaf=as_leaf,
         validation_errors_as_subtree=as_subtree,
     )

@@ -43,15 +43,17 @@ class Steps:
         return self.nodes.collapse(changed & (stand_in == own), stand_in)
 
     def total(self, at_leaf: Array, at_split: Array | None = None) -> Array:
-        """For each step, the sum of an amount over its leaves, and of another over its splits."""
-        born, leaf_from, gone = np.minimum(self._lifetimes, self.count)
-        changes = np.zeros(self.count + 1)
+        """For each step, the sum of an amount over its leaves, and of another over its splits.
+
+        An amount may be a number or an array for each node.
+        """
+        born, leaf_from, gone = self._lifetimes
+        changes = np.zeros((self.count, *at_leaf.shape[1:]))
         for amount, start, stop in ((at_leaf, leaf_from, gone), (at_split, born, leaf_from)):
             if amount is not None:
-                amount = np.where(start < stop, amount, 0)
-                changes += np.bincount(start, amount, self.count + 1)
-                changes -= np.bincount(stop, amount, self.count + 1)
-        return np.cumsum(changes[:-1])
+                by_node = np.ascontiguousarray(amount, np.float64).reshape(len(born), -1)
+                _note_changes(by_node, start, stop, changes.reshape(self.count, -1))
+        return np.cumsum(changes, axis=0)
 
     @cached_property
     def _lifetimes(self) -> Array:
@@ -59,6 +61,16 @@ class Steps:
         lifetimes[2, 0] = NEVER
         _trace_lifetimes(self.nodes.splits, self.cut_at, self.stand_in, lifetimes)
         return lifetimes
+
+
+@kernel
+def _note_changes(amounts: Array, start: Array, stop: Array, changes: Array) -> None:
+    """A node's amounts count from its `start` step up to, but not at, its `stop`."""
+    for node in range(len(amounts)):
+        for column in range(amounts.shape[1] if start[node] < stop[node] else 0):
+            changes[start[node], column] += amounts[node, column]
+            if stop[node] < len(changes):
+                changes[stop[node], column] -= amounts[node, column]
 
 
 @kernel

@@ -117,4 +117,4 @@ class CCPShrink(WeakestLink):
     """Cost-complexity pruning for probabilities, with estimates shrunk toward the root."""
 
     name: ClassVar[str] = "ccp_shrink"
-    shrinkage: NonNegative = 10.0
+    shrinkage: NonNegative | None = None  # chosen along with alpha

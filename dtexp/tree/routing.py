@@ -5,19 +5,29 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtexp.jit import Array, kernel, record
+from dtexp.jit import Array, kernel, prefetch
 from dtexp.parallel import map_threads
 from dtexp.tree.splits import LEAF, SPREAD, THRESHOLD, Matrix, Pools, branch_of
 
-# The part of a split that most rows need, small enough to stay in cache. A leaf is its own
-# child with an infinite threshold; any split other than a threshold has NaN.
-STEP = record(threshold=np.float64, feature=np.uint32, child=np.uint32)
+# The part of a split that most rows need, small enough to stay in cache. Rows that need more
+# stay where they are: leaves and other kinds of split are their own children, the first with an
+# infinite threshold and the second with NaN.
+STEP = np.dtype(
+    (np.record, [("threshold", "f8"), ("feature", "u4"), ("child", "u4"), ("gap_child", "u4")])
+)
 
-LANE = record(first_cell=np.uint64, node=np.uint32, position=np.uint32)
-
+LEVELS_A_ROUND = 6  # between two sortings-out of the rows that have landed
 LANES = 128  # rows that descend together, so that their cache misses overlap
 CELLS_A_BLOCK = 1 << 16  # of the matrix; a block goes through every tree while it is in cache
 BATCH = 1 << 16  # fractional arrivals held at a time
+
+
+class Lanes(NamedTuple):
+    """The rows of a block that are still on their way."""
+
+    first_cells: Array
+    nodes: Array
+    positions: Array
 
 
 class Arrivals(NamedTuple):
@@ -41,7 +51,10 @@ class Router:
 
     def land(self, matrix: Matrix, rows: Array) -> Array:
         """For each root and row, the last node; its bitwise complement if the row spreads there."""
-        nodes, lanes = np.empty((len(self.roots), len(rows)), np.int32), np.empty(LANES, LANE)
+        nodes = np.empty((len(self.roots), len(rows)), np.int32)
+        lanes = Lanes(
+            np.empty(LANES, np.uint64), np.empty(LANES, np.uint32), np.empty(LANES, np.uint32)
+        )
         _land(self.steps, self.splits, self.pools, self.roots, matrix, rows, nodes, lanes)
         return nodes
 
@@ -74,14 +87,18 @@ class Router:
         rows = np.arange(len(values), dtype=np.uint32) if rows is None else rows
         blended = np.zeros((len(rows), n_outputs * width))
         # Large trees crowd the matrix out of the cache anyway, and repay longer visits.
-        size = max(CELLS_A_BLOCK // values.shape[1], len(self.splits) // len(self.roots), LANES)
+        size = max(
+            CELLS_A_BLOCK // values.shape[1], len(self.splits) // len(self.roots) // 4, LANES
+        )
         size = (
             min(size, max((1 << 22) // len(self.roots), LANES)) if len(self.roots) > 1 else 1 << 16
         )
 
         def blend_block(start: int) -> None:
             block, sums = rows[start : start + size], blended[start : start + size]
-            nodes = self.land(matrix, block)
+            # Looking for gaps once pays where many trees then need not.
+            is_whole = len(self.roots) > 3 and not np.isnan(values[block[0] : block[-1] + 1]).any()
+            nodes = self.land(matrix._replace(may_have_gaps=not is_whole), block)
             if _add_landed(nodes, estimate, sums):
                 positions = np.nonzero(nodes < 0)[1]
                 for batch in self._spread(matrix, block[positions], ~nodes[nodes < 0]):
@@ -105,11 +122,12 @@ class Router:
 def _pack_steps(splits: Array, steps: Array) -> None:
     for node in range(len(splits)):
         split, step = splits[node], steps[node]
-        if split.kind == LEAF:
-            step.threshold, step.feature, step.child = np.inf, 0, node
-        else:
-            step.threshold = split.threshold if split.kind == THRESHOLD else np.nan
-            step.feature, step.child = split.feature, split.first_child
+        step.feature, step.child, step.gap_child = split.feature, node, node
+        step.threshold = np.inf if split.kind == LEAF else np.nan
+        if split.kind == THRESHOLD:
+            step.threshold, step.child = split.threshold, split.first_child
+            if split.gap_branch >= 0 and split.n_surrogates == 0:
+                step.gap_child = split.first_child + split.gap_branch
 
 
 @kernel
@@ -121,55 +139,65 @@ def _land(
     matrix: Matrix,
     rows: Array,
     landed: Array,
-    lanes: Array,
+    lanes: Lanes,
 ) -> None:
     """Move each row down from each root as far as it goes whole."""
     for tree in range(len(roots)):
         for first in range(0, len(rows), LANES):
             block, nodes = rows[first : first + LANES], landed[tree, first : first + LANES]
+            if tree == 0 and 1 < matrix.row_step <= 64:
+                for row in rows[first + LANES : first + 2 * LANES]:
+                    for cell in range(0, matrix.row_step + 7, 8):
+                        prefetch(matrix.cells, row * matrix.row_step + cell)
             for at in range(len(block)):
-                lane = lanes[at]
-                lane.first_cell, lane.node, lane.position = (
-                    block[at] * matrix.row_step,
-                    roots[tree],
-                    at,
-                )
-            if _pass_thresholds(steps, matrix, lanes[: len(block)], nodes):
+                lanes.first_cells[at] = block[at] * matrix.row_step
+                lanes.nodes[at], lanes.positions[at], nodes[at] = roots[tree], at, roots[tree]
+            if not _pass_thresholds(steps, matrix, lanes, nodes):
                 for at in range(len(block)):
-                    nodes[at] = _pass_any(steps, splits, pools, matrix, block[at], nodes[at])
+                    nodes[at] = _pass_any(splits, pools, matrix, block[at], nodes[at])
 
 
 @kernel(inline=True)
-def _pass_any(
-    steps: Array, splits: Array, pools: Pools, matrix: Matrix, row: int, node: int
-) -> int:
-    while steps[node].child != node:
+def _pass_any(splits: Array, pools: Pools, matrix: Matrix, row: int, start: int) -> int:
+    node = np.int64(start)
+    while splits[node].kind != LEAF:
         branch = branch_of(splits[node], pools, matrix, row)
         if branch < 0:
             return ~node if branch == SPREAD else node
-        node = np.int64(steps[node].child) + branch
+        node = splits[node].first_child + branch
     return node
 
 
-@kernel(inner=True)
-def _pass_thresholds(steps: Array, matrix: Matrix, lanes: Array, nodes: Array) -> bool:
-    """Move all lanes a level at a time. Return whether any met a gap or another kind of split."""
-    n_moving, any_stuck, column_step = len(lanes), False, np.uint64(matrix.column_step)
+@kernel(inline=True)
+def _pass_thresholds(steps: Array, matrix: Matrix, lanes: Lanes, landed: Array) -> bool:
+    """Move all lanes a level at a time, without a jump. Return whether all reached a leaf."""
+    first_cells, nodes, positions = lanes.first_cells, lanes.nodes, lanes.positions
+    cells, column_step = matrix.cells, np.uint64(matrix.column_step)
+    n_moving, n_at_leaves = len(landed), 0
     while n_moving:
+        for _ in range(LEVELS_A_ROUND):
+            if matrix.column_step == 1 and not matrix.may_have_gaps:
+                for at in range(n_moving):
+                    step = steps[nodes[at]]
+                    nodes[at] = step.child + (
+                        cells[first_cells[at] + step.feature] > step.threshold
+                    )
+                continue
+            for at in range(n_moving):
+                step = steps[nodes[at]]
+                value = cells[first_cells[at] + step.feature * column_step]
+                child, gap_child = np.uint32(step.child + (value > step.threshold)), step.gap_child
+                nodes[at] = gap_child if np.isnan(value) else child
         kept = np.uint64(0)
         for at in range(n_moving):
-            first_cell, node, position = lanes[at].first_cell, lanes[at].node, lanes[at].position
-            step = steps[node]
-            value = matrix.cells[first_cell + step.feature * column_step]
-            stuck = np.isnan(value) | np.isnan(step.threshold)
-            reached = node if stuck else np.uint32(step.child + (value > step.threshold))
-            nodes[position], any_stuck = reached, any_stuck | stuck
-            # No branch here: whether a row has landed is unpredictable.
-            lane = lanes[kept]
-            lane.first_cell, lane.node, lane.position = first_cell, reached, position
-            kept += np.uint64(reached != node)
+            first_cell, node, position = first_cells[at], nodes[at], positions[at]
+            step, has_moved = steps[node], landed[position] != node
+            landed[position] = node
+            n_at_leaves += step.threshold == np.inf
+            first_cells[kept], nodes[kept], positions[kept] = first_cell, node, position
+            kept += np.uint64(has_moved & (step.child != node))
         n_moving = np.int64(kept)
-    return any_stuck
+    return n_at_leaves == len(landed)
 
 
 @kernel
@@ -178,15 +206,13 @@ def _add_landed(landed: Array, estimate: Array, sums: Array) -> bool:
     width, any_spread = estimate.shape[1], False
     for tree in range(len(landed)):
         first = tree * width % sums.shape[1]
-        for at in range(landed.shape[1]):
-            node = landed[tree, at]
-            if node < 0:
-                any_spread = True
-            elif width == 1:
-                sums[at, np.uint64(first)] += estimate[node, 0]
-            else:
-                for column in range(width):
-                    sums[at, column] += estimate[node, column]
+        nodes = landed[tree]
+        for column in range(width):
+            for at in range(len(nodes)):
+                whole = nodes[at] >= 0
+                any_spread |= not whole
+                if whole:
+                    sums[at, np.uint64(first + column)] += estimate[nodes[at], column]
     return any_spread
 
 

@@ -50,6 +50,7 @@ class Matrix(NamedTuple):
     cells: Array
     row_step: int
     column_step: int
+    may_have_gaps: bool = True
 
     @classmethod
     def of(cls, values: Array) -> "Matrix":

@@ -1,0 +1,27 @@
+"""Print the named benchmarks as Markdown tables; with no names, all of them."""
+
+import argparse
+import warnings
+
+from benchmarks import ensembles, quality, trees
+
+SUITES = {
+    "cart": trees.against_scikit_learn,
+    "classics": trees.against_j48_and_rpart,
+    "pruners": trees.pruners,
+    "forest": ensembles.forest,
+    "boosting": ensembles.boosting,
+    "storage": ensembles.storage,
+    "tree_quality": quality.trees,
+    "ensemble_quality": quality.ensembles,
+}
+
+parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+parser.add_argument("suites", nargs="*", metavar="SUITE", help=", ".join(SUITES))
+names = parser.parse_args().suites or list(SUITES)
+if unknown := set(names) - set(SUITES):
+    parser.error(f"no such suite: {', '.join(unknown)}")
+warnings.simplefilter("ignore")
+for name in names:
+    print(f"\n## {name}\n\n{SUITES[name].__doc__}")
+    SUITES[name]()

@@ -1,0 +1,58 @@
+"""Data, timing and tables for the benchmarks."""
+
+import os
+import time
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.datasets import make_classification
+
+from dtexp.data.files import read
+
+N_TEST = 20_000
+
+
+def synthetic(n_rows: int, n_columns: int, n_classes: int = 2) -> tuple[np.ndarray, ...]:
+    """Training and test parts; half the columns inform (50 at most), and 5 % of labels are noise."""
+    X, y = make_classification(
+        n_rows + N_TEST,
+        n_columns,
+        n_informative=min(n_columns // 2, 50),
+        n_redundant=0,
+        n_classes=n_classes,
+        flip_y=0.05,
+        random_state=0,
+    )
+    return X[:n_rows], y[:n_rows], X[n_rows:], y[n_rows:]
+
+
+def reference(name: str) -> tuple[pd.DataFrame, pd.Series]:
+    """A UCI set from the folder of NAME.arff.gz files that DTEXP_REFERENCE_DATA names."""
+    source = read(path=str(Path(os.environ["DTEXP_REFERENCE_DATA"], f"{name}.arff.gz")))
+    return source.table.drop(columns=source.target), source.table[source.target]
+
+
+def quickest(work: Callable[[], object], budget: float = 3.0) -> float:
+    """The least of as many runs as fit the budget, and of one at least."""
+    times: list[float] = []
+    while sum(times) + min(times, default=0) < budget and len(times) < 50:
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Markdown, a row at a time."""
+    print(f"\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
+    for row in rows:
+        print(
+            f"| {' | '.join(f'{cell:.3g}' if isinstance(cell, float) else str(cell) for cell in row)} |",
+            flush=True,
+        )
+
+
+def versus(ours: float, theirs: float) -> tuple[float, float, str]:
+    return ours, theirs, f"**{theirs / ours:.1f}×**"

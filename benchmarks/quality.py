@@ -1,0 +1,119 @@
+"""Accuracy and AUC of the default learners against their peers, on the same folds."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.ensemble import RandomForestClassifier
+
+import dtexp
+from benchmarks import peers
+from benchmarks.common import print_table, reference
+from dtexp.experiment.scores import Predictions, score
+from dtexp.experiment.statistics import corrected_t_tests
+from dtexp.resampling import Splitter
+
+TREE_SETS = """anneal anneal-orig autos balance-scale breast-w colic credit-a credit-g diabetes glass
+heart-c heart-h hepatitis hypothyroid iris labor letter segment sick sonar vehicle waveform vote
+soybean mushroom kr-vs-kp adult""".split()  # noqa: SIM905
+ENSEMBLE_SETS = """breast-w colic credit-a credit-g diabetes heart-c ionosphere kr-vs-kp sick sonar
+vehicle vote""".split()  # noqa: SIM905
+
+
+def _folds(y: pd.Series) -> np.ndarray:
+    folds = np.empty(len(y), int)
+    for fold, (_, test) in enumerate(
+        Splitter(len(y), y.cat.codes.to_numpy()).folds(10, np.random.default_rng(0))
+    ):
+        folds[test] = fold
+    return folds
+
+
+def _held_out(make: Any, X: pd.DataFrame, y: pd.Series, folds: np.ndarray) -> np.ndarray:
+    labels = np.unique(y.cat.codes, return_inverse=True)[1]
+    probabilities = np.zeros((len(y), labels.max() + 1))
+    for fold in range(10):
+        model = make().fit(X[folds != fold], labels[folds != fold])
+        probabilities[np.ix_(folds == fold, model.classes_)] = model.predict_proba(X[folds == fold])
+    return probabilities
+
+
+def _by_fold(probabilities: np.ndarray, y: pd.Series, folds: np.ndarray) -> np.ndarray:
+    """Accuracy and AUC (rows) in each fold; the AUC is the mean over the classes that it has."""
+    labels, scores = np.unique(y.cat.codes, return_inverse=True)[1], []
+    for fold in range(10):
+        truth, found = labels[folds == fold], probabilities[folds == fold]
+        part = Predictions(truth, found.argmax(axis=1), found, np.ones(len(truth)))
+        scores.append(
+            [
+                np.mean(truth == part.predicted),
+                np.mean([score(part, k)["roc_auc"] for k in set(truth)]),
+            ]
+        )
+    return np.transpose(scores)
+
+
+def _with_mean(rows: Iterator[list[Any]]) -> Iterator[list[Any]]:
+    seen = []
+    for name, *figures in rows:
+        seen.append(figures)
+        yield [name, *(f"{figure:.3f}" for figure in figures)]
+    yield ["**mean**", *(f"**{figure:.3f}**" for figure in np.mean(seen, axis=0))]
+
+
+def trees() -> None:
+    """Default CART against the defaults of J48 and rpart."""
+
+    def rows() -> Iterator[list[Any]]:
+        for name in TREE_SETS:
+            X, y = reference(name)
+            folds = _folds(y)
+            found = [
+                _held_out(
+                    partial(dtexp.CARTClassifier, n_jobs=-1 if len(X) > 3000 else 1), X, y, folds
+                )
+            ]
+            found += [peers.held_out_probabilities(peer, X, y, folds) for peer in ("j48", "rpart")]
+            yield [
+                name,
+                *np.transpose([_by_fold(each, y, folds).mean(axis=1) for each in found]).ravel(),
+            ]
+
+    learners = ("CART", "J48", "rpart")
+    print_table(
+        ["set", *(f"{what} {who}" for what in ("accuracy", "AUC") for who in learners)],
+        _with_mean(rows()),
+    )
+
+
+def ensembles() -> None:
+    """AUC at matched settings, with the corrected t-test's p-value for each difference."""
+    from lightgbm import LGBMClassifier
+
+    def rows() -> Iterator[list[Any]]:
+        for name in ENSEMBLE_SETS:
+            X, y = reference(name)
+            X, folds, row = (
+                X.set_axis([f"x{at}" for at in range(X.shape[1])], axis=1),
+                _folds(y),
+                [name],
+            )
+            lightgbm = partial(LGBMClassifier, max_depth=6, num_leaves=64, verbose=-1, n_jobs=1)
+            for ours, theirs, their_table in (
+                (
+                    dtexp.ForestClassifier,
+                    partial(RandomForestClassifier, random_state=0),
+                    pd.get_dummies(X),
+                ),
+                (dtexp.GBDTClassifier, lightgbm, X),
+            ):
+                pairs = (ours, X), (theirs, their_table)
+                areas = np.array(
+                    [_by_fold(_held_out(*pair, y, folds), y, folds)[1] for pair in pairs]
+                )
+                row += [*areas.mean(axis=1), corrected_t_tests(areas, 1 / 9)[0, 1]]
+            yield row
+
+    print_table(["set", "forest", "scikit-learn", "p", "GBDT", "LightGBM", "p"], _with_mean(rows()))

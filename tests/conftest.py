@@ -1,0 +1,74 @@
+import os
+import shutil
+import signal
+import subprocess
+import sys
+
+import pytest
+
+os.environ.pop("MLFLOW_TRACKING_URI", None)  # tests never log to a developer's own server
+
+
+@pytest.fixture(scope="session")
+def empty_store(tmp_path_factory):
+    """Creating a store takes seconds, so tests copy this one."""
+    from dtexp.experiment.tracking.local import create_whole
+
+    database = tmp_path_factory.mktemp("store") / "mlflow.db"
+    create_whole(database)
+    return database
+
+
+@pytest.fixture
+def workdir(tmp_path, monkeypatch, empty_store):
+    (tmp_path / "runs").mkdir()
+    shutil.copy(empty_store, tmp_path / "runs")
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def cli(workdir, capfd):
+    """Run the command line in this process, and return what it printed."""
+    from dtexp.cli import dispatch
+
+    def run(*arguments, status=0):
+        capfd.readouterr()
+        code = dispatch(list(map(str, arguments)))
+        out, err = capfd.readouterr()
+        assert code == status, out + err
+        return err if status == 2 else out
+
+    return run
+
+
+@pytest.fixture
+def store(workdir):
+    from dtexp.experiment.tracking.store import open_store
+    from dtexp.settings.run import Tracking
+
+    return open_store(Tracking())
+
+
+@pytest.fixture
+def spawn(tmp_path):
+    """Start the command line in a process of its own, which ends with the test."""
+    started = []
+
+    def start(*arguments, program="dtexp"):
+        process = subprocess.Popen(
+            [sys.executable, "-m", program, *map(str, arguments)],
+            cwd=tmp_path,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+        )
+        started.append(process)
+        return process
+
+    yield start
+    for process in started:
+        if process.poll() is None:
+            os.killpg(process.pid, signal.SIGTERM)
+        process.communicate(timeout=60)

@@ -1,0 +1,128 @@
+"""Split search against an exhaustive search that shares no code with it."""
+
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from dtexp import CARTClassifier, CARTRegressor
+from tests.tables import assert_same_tree, mixed
+
+
+def impurity(criterion, y, w):
+    if criterion == "squared_error":
+        return np.average((y - np.average(y, weights=w)) ** 2, weights=w)
+    shares = np.array([w[y == label].sum() for label in set(y)]) / w.sum()
+    if criterion == "gini":
+        return 1 - shares @ shares
+    return 1 - shares.max() if criterion == "error" else -shares @ np.log2(shares)
+
+
+def partitions(column, multiway):
+    """Every way to give the known rows a branch."""
+    values = sorted(column.dropna().unique())
+    if column.dtype.kind == "f":
+        return [(column > value).to_numpy(int) for value in values]
+    if multiway:
+        return [column.map(values.index, na_action="ignore").fillna(0).to_numpy(int)]
+    subsets = (each for size in range(len(values)) for each in combinations(values, size))
+    return [column.isin(subset).to_numpy(int) for subset in subsets]
+
+
+def best_score(column, y, w, criterion, missing, multiway, min_leaf=1):
+    known, scores = column.notna().to_numpy(), []
+    scored = known if missing != "side" else np.ones(len(y), bool)
+    for branches in partitions(column, multiway):
+        is_multiway = multiway and column.dtype.kind != "f"
+        for gap_branch in set(branches[known]) if is_multiway else (0, 1):
+            routed = np.where(known, branches, gap_branch)
+            parts = [scored & (routed == branch) for branch in set(routed[scored])]
+            sizes = np.array([w[part].sum() for part in parts])
+            if len(parts) < 2 or sizes.min() < min_leaf:
+                continue
+            after = sum(w[part].sum() * impurity(criterion, y[part], w[part]) for part in parts)
+            gain = (sizes.sum() * impurity(criterion, y[scored], w[scored]) - after) / w.sum()
+            shares = sizes / sizes.sum()
+            scores.append((gain, gain / (-shares @ np.log2(shares))))
+    if criterion != "gain_ratio":
+        return max(scores, default=(None,))[0]
+    return max((ratio for _, ratio in scores), default=None)
+
+
+@pytest.mark.parametrize("missing", ["fractional", "side", "surrogate"])
+@pytest.mark.parametrize(
+    ("criterion", "categorical"),
+    [
+        *(
+            (name, kind)
+            for name in ("gini", "info_gain", "squared_error")
+            for kind in ("subset", "multiway")
+        ),
+        ("error", "subset"),
+        ("gain_ratio", "multiway"),
+    ],
+)
+@pytest.mark.parametrize("seed", range(6))
+def test_each_columns_best_split_matches_exhaustive_search(seed, criterion, categorical, missing):
+    regression = criterion == "squared_error"
+    X, y = mixed(seed, 50, 0 if regression else 2 + seed % 3, gaps=0.15 * (seed > 1))
+    X = X if (criterion, missing) != ("gain_ratio", "side") else X[["real", "count", "noise"]]
+    w = np.random.default_rng(seed).uniform(1, 3, 50) if seed % 2 else np.ones(50)
+    model = (CARTRegressor if regression else CARTClassifier)(
+        criterion=criterion, categorical=categorical, missing=missing, max_depth=1, prune="none"
+    ).fit(X, y, w)
+
+    search = model.replay(X, y, w).searches[0]
+
+    expected = [
+        best_score(X[name], y, w, criterion, missing, categorical == "multiway") for name in X
+    ]
+    assert search.candidates["score"].tolist() == pytest.approx(expected, abs=1e-12)
+    assert expected[model.tree_.splits[0].feature] == pytest.approx(max(expected))
+
+
+@pytest.mark.parametrize("n_classes", [0, 2, 5])
+@pytest.mark.parametrize("seed", range(4))
+def test_large_nodes_find_the_exhaustive_best(seed, n_classes):
+    """Large enough for the screen and the radix sort, with a leaf size that binds."""
+    X, y = mixed(seed, 400, n_classes)
+    X, w = X[["noise", "count", "real"]], np.random.default_rng(seed).integers(1, 4, 400) * 1.0
+    criterion, min_leaf = "gini" if n_classes else "squared_error", [1, 7, 150, 330][seed]
+    estimator = CARTClassifier if n_classes else CARTRegressor
+
+    tree = estimator(max_depth=1, min_samples_leaf=min_leaf, prune="none").fit(X, y, w).tree_
+
+    best = max(best_score(X[name], y, w, criterion, "side", False, min_leaf) or 0 for name in X)
+    assert tree.importances().sum() / w.sum() == pytest.approx(best)
+
+
+@pytest.mark.parametrize("regression", [False, True])
+def test_shortcuts_change_no_split(regression):
+    """A vanishing min_gap turns the screen off; 5,000 × 60 is wide enough for rows to be copied."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(5000, 60)).round(3)
+    y = X[:, 0] * X[:, 1] + rng.standard_t(2, 5000)
+    model = (CARTRegressor if regression else CARTClassifier)(prune="none", min_samples_leaf=3)
+    y = y if regression else y > 1
+    model.fit(X, y)
+    grower = model._plan(model._checked_settings(), model._read_training(X, y, None, None, None))[
+        0
+    ].grower
+
+    plain = replace(grower, rules=grower.rules._replace(min_gap=1e-300)).grow(grower.training.rows)
+
+    assert_same_tree(model.tree_, plain)
+    reached = np.bincount(model.apply(X), minlength=plain.n_nodes)
+    np.testing.assert_array_equal(reached[plain.is_leaf], plain.weight[plain.is_leaf])
+
+
+def test_past_16_levels_each_class_orders_the_levels():
+    levels = [f"L{at:02}" for at in range(36)]
+    X = pd.DataFrame({"code": levels * 10})
+    y = np.tile(np.arange(36) % 5, 10)
+
+    model = CARTClassifier(prune="none").fit(X, y)
+
+    assert (model.tree_.n_leaves, model.score(X, y)) == (5, 1.0)

@@ -1,0 +1,61 @@
+"""Tables for tests, and short ways to look at trees."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from dtexp.data import builtin
+from dtexp.export.conditions import condition_into
+
+ROOT = Path(__file__).parents[1]
+
+
+def textbook(name):
+    source = getattr(builtin, name)()
+    return source.table.drop(columns=source.target), source.table[source.target]
+
+
+def mixed(seed, n_rows=80, n_classes=2, gaps=0.0):
+    """Numbers with and without repeats, and text. With no classes, the target is a number."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(
+        {
+            "real": rng.normal(size=n_rows),
+            "count": rng.integers(5, size=n_rows).astype(float),
+            "colour": rng.choice(list("abcde"), n_rows),
+            "flag": rng.choice(["off", "on"], n_rows),
+            "noise": rng.normal(size=n_rows).round(1),
+        }
+    )
+    signal = X.real + 0.4 * X["count"] + X.colour.isin(["b", "d"]) + rng.normal(size=n_rows)
+    y = pd.qcut(signal, n_classes, labels=False) if n_classes else signal
+    return X.mask(rng.random(X.shape) < gaps), y.to_numpy()
+
+
+def outline(tree, node=0):
+    """A leaf's class, or a dict from each branch's condition to its outline."""
+    if tree.is_leaf[node]:
+        return tree.schema.classes[tree.label[node]]
+    return {
+        condition_into(tree, child).text(): outline(tree, child) for child in tree.children(node)
+    }
+
+
+def paths(tree):
+    """Each node, keyed by the branches that lead to it."""
+    found = [((), 0)]
+    for path, node in found:
+        found += [((*path, branch), child) for branch, child in enumerate(tree.children(node))]
+    return dict(found)
+
+
+def leaf_paths(tree):
+    return {path for path, node in paths(tree).items() if tree.is_leaf[node]}
+
+
+def assert_same_tree(one, other):
+    for field in ("kind", "feature", "threshold", "n_children", "gap_branch"):
+        np.testing.assert_array_equal(one.splits[field], other.splits[field])
+    np.testing.assert_allclose(one.value, other.value, atol=1e-9)
+    np.testing.assert_allclose(one.estimate, other.estimate, atol=1e-9)
