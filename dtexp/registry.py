@@ -153,4 +153,7 @@ ALGORITHMS.add(
 for _name in datasets.SHIPPED:
     DATASETS.add(_name, f"dtexp.data.builtin:{_name}", settings=datasets.DatasetSettings)
 DATASETS.add("synthetic", "dtexp.data.builtin:synthetic", settings=datasets.SyntheticSettings)
-DATASETS.add("file", "dtexp.data.files:read", settings=datasets.FileSettings)
+DATASETS.add(
+    "file", "dtexp.data.files:read", settings=datasets.FileSettings, reads_common_settings=True
+)
+DATASETS.add("openml", "dtexp.data.openml:fetch", settings=datasets.OpenMLSettings)

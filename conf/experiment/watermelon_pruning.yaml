@@ -1,6 +1,7 @@
 # @package _global_
 # The pre- and post-pruning exercise of Zhou Zhihua's Machine Learning, chapter 4.
 # Colour and navel tie at the root. The book takes navel, so navel comes first.
+# estimated_error is the share of the seven validation rows that a tree gets wrong.
 defaults:
   - override /dataset: watermelon2
   - override /algo: id3

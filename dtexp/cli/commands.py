@@ -11,6 +11,7 @@ from dtexp.experiment.config import parse_tracking
 from dtexp.settings.run import METRICS
 
 RUN_HELP = "a run id, the start of one, `last`, or the path of a model.json"
+FILE_HELP = "a table with the model's columns; dataset.encoding= and its like say how to read it"
 
 
 class Parser(argparse.ArgumentParser):
@@ -33,6 +34,8 @@ def run_command(arguments: list[str]) -> None:
             rest.remove(argument)
     options = parser.parse_intermixed_args(rest)
     options.tracking, options.reading = parse_tracking(settings["tracking"]), settings["dataset"]
+    if options.reading and getattr(options, "file", None) is None:
+        parser.error("dataset settings say how to read a FILE, and there is none")
     perform(options)
 
 
@@ -119,6 +122,10 @@ def _rerun(options: Any) -> None:
 
 def _declare_explain(parser: Parser) -> None:
     _declare_rerun(parser)
+    parser.add_argument("file", nargs="?", metavar="FILE", help=FILE_HELP)
+    parser.add_argument(
+        "--row", type=int, help="the row of FILE to follow; 1 is the first under the header"
+    )
     parser.add_argument("--depth", type=int, help="show nodes down to this depth; the root is 0")
 
 
@@ -126,9 +133,46 @@ def _explain(options: Any) -> None:
     from dtexp.experiment.api import explain
 
     stored = _stored_run(options)
+    if options.file is not None or options.row is not None:
+        from dtexp.cli.deploying import explain_row
+
+        explain_row(stored, options)
+        return
     model, job = stored.model(), stored.job(options.trust, options.config_dir, options.data)
     features, target, extras = job.training_part(job.plan.final_rows)
     print(explain(model, features, target, options.depth, **extras))
+
+
+def _declare_predict(parser: Parser) -> None:
+    parser.add_argument("run", metavar="RUN", help=RUN_HELP)
+    parser.add_argument("file", metavar="FILE", help=FILE_HELP)
+    parser.add_argument("-o", "--output", metavar="OUT.csv", help="default: standard output")
+
+
+def _predict(options: Any) -> None:
+    from dtexp.cli.deploying import predict
+
+    predict(_stored_run(options), options)
+
+
+def _declare_export(parser: Parser) -> None:
+    parser.add_argument("run", metavar="RUN", help=RUN_HELP)
+    parser.add_argument(
+        "--format", required=True, choices=("sql", "python", "dot", "json", "rules")
+    )
+    parser.add_argument(
+        "--table", default="data", help="the table that the SQL reads; default: data"
+    )
+    parser.add_argument(
+        "--dialect", help="a sqlglot dialect; by default the SQL suits SQLite and DuckDB"
+    )
+    parser.add_argument("-o", "--output", metavar="OUT", help="default: standard output")
+
+
+def _export(options: Any) -> None:
+    from dtexp.cli.deploying import export
+
+    export(_stored_run(options), options)
 
 
 def _sync(options: Any) -> None:
@@ -145,6 +189,8 @@ _COMMANDS: dict[str, Any] = {
     "ui": (_declare_ui, _ui),
     "compare": (_declare_compare, _compare),
     "explain": (_declare_explain, _explain),
+    "predict": (_declare_predict, _predict),
+    "export": (_declare_export, _export),
     "rerun": (_declare_rerun, _rerun),
     "sync": (lambda parser: None, _sync),
 }

@@ -45,7 +45,8 @@ def run_experiments(arguments: list[str]) -> int:
     with ExitStack() as stack:
 
         def begin_sweep(config: DictConfig) -> None:
-            check_sweep(config)  # before the slow imports, so that a slip is told at once
+            with plain_errors():
+                check_sweep(config)  # before the slow imports, so that a slip is told at once
             from dtexp.cli.sweeps import Sweep
 
             sweeps.append(stack.enter_context(Sweep(config)))

@@ -9,7 +9,9 @@ from dtexp.experiment.config import CONF, GROUPS
 COMMANDS = {
     "ui": "open the MLflow UI on a leaderboard",
     "compare": "leaderboard and verdict for the last sweep, or for some runs",
-    "explain": "the worked solution of a run's tree",
+    "predict": "score a file with a run's model",
+    "explain": "the worked solution of a run's tree, or the path of one row",
+    "export": "a run's model as SQL, Python, dot, JSON or rules",
     "rerun": "repeat a run from its logged configuration",
     "sync": "log the results that were kept while the tracking server was away",
 }

@@ -110,7 +110,7 @@ class _Blocks:
                     encoding=self.encoding,
                 ),
                 csv.ParseOptions(
-                    self.separator,
+                    delimiter=self.separator,
                     newlines_in_values=True,
                     ignore_empty_lines=False,
                     invalid_row_handler=self._on_ragged_row,

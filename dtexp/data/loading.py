@@ -1,6 +1,5 @@
 """From a data set's name and settings to a Dataset, loaded once for all the jobs of a sweep."""
 
-import inspect
 from pathlib import Path
 from typing import Any
 
@@ -8,20 +7,21 @@ from dtexp.data.dataset import Dataset, Source, prepare
 from dtexp.errors import DtexpError
 from dtexp.registry import DATASETS
 from dtexp.settings.checking import parameters
+from dtexp.settings.datasets import DatasetSettings
 
 _latest: dict[str, Dataset] = {}
 
 
 def load_dataset(name: str, settings: dict[str, Any], reserved: dict[str, Any]) -> Dataset:
-    loader = DATASETS.get(name).load()
+    entry = DATASETS.get(name)
     key = repr(
         (name, settings, reserved, _version_of(Path(str(settings.get("path"))).expanduser()))
     )
     if key not in _latest:
         _latest.clear()
-        takes_all = inspect.getfullargspec(loader).varkw is not None
-        source = loader(
-            **{k: v for k, v in settings.items() if takes_all or k in parameters(loader)}
+        common = () if entry.traits.get("reads_common_settings") else parameters(DatasetSettings)
+        source = entry.load()(
+            **{key: value for key, value in settings.items() if key not in common}
         )
         if not isinstance(source, Source):
             raise DtexpError(f"dataset={name} must return a dtexp.data.Source(table, target).")

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 
 from dtexp.data.cells import Kind, read_column
 from dtexp.data.formats import open_sheet
 from dtexp.data.names import loose, match
-from dtexp.data.sheet import Sheet
+from dtexp.data.sheet import Sheet, is_text
 from dtexp.errors import DtexpError, abridge
 from dtexp.settings.datasets import Reading
 from dtexp.tree import Feature
@@ -31,7 +32,11 @@ def read_features(
         )
     columns = {}
     for feature in features:
-        cells = read_column(sheet, found[feature.name] or "", reading, _kind(feature))
+        name = found[feature.name] or ""
+        cells = read_column(sheet, name, reading, _kind(feature))
+        if cells.dtype.kind == "f" and not is_text(sheet.columns[name]):
+            # The sheet shares the column's memory from here on, and frees its own copy.
+            sheet.columns[name] = pa.chunked_array([pa.array(cells.to_numpy(), from_pandas=True)])
         columns[feature.name] = (
             cells if feature.levels is None else _respelt(cells, feature.levels, reading)
         )

@@ -50,7 +50,7 @@ class Estimator(BaseEstimator, ABC):
 
     def estimate(self, X: Any) -> Array:
         """For each row, a number or the probabilities in the order of `schema_.classes`."""
-        return self._estimate(self._encode(X))
+        return self._estimate(self.encode(X))
 
     @abstractmethod
     def measures(self) -> dict[str, float]:
@@ -62,7 +62,7 @@ class Estimator(BaseEstimator, ABC):
 
     def count_unseen(self, X: Any) -> dict[str, int]:
         """For each column with levels that training never saw, how many rows have one."""
-        return self.schema_.count_unseen(self._encode(X))
+        return self.schema_.count_unseen(self.encode(X))
 
     def check_settings(self, n_columns: int) -> None:
         """Refuse settings that no fit on that many columns could use. `fit` calls this too."""
@@ -117,8 +117,8 @@ class Estimator(BaseEstimator, ABC):
         if not hasattr(self, "schema_"):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
 
-    def _encode(self, X: Any) -> Array:
-        """Match a frame's columns by name if training had names, and else by position."""
+    def encode(self, X: Any) -> Array:
+        """The table as the engine's matrix. Columns go by name if training had names."""
         self._check_fitted()
         table, names = as_table(X), self.schema_.names
         if isinstance(table, pd.DataFrame) and has_names(X) and hasattr(self, "feature_names_in_"):

@@ -47,7 +47,7 @@ class Boosting(Ensemble):
 
     def staged_estimates(self, X: Any) -> Iterator[Array]:
         """What `estimate` would give after each round."""
-        values, n_outputs = self._encode(X), len(self.start_)
+        values, n_outputs = self.encode(X), len(self.start_)
         scores = np.tile(self.start_, (len(values), 1))
         for at, tree in enumerate(self.trees_):
             scores[:, at % n_outputs] += tree.router.blend(values, tree.value)[:, 0]

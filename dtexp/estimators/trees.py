@@ -49,7 +49,7 @@ class TreeEstimator(Estimator):
 
     def apply(self, X: Any) -> Array:
         """The node at which each row ends, or from which it takes several branches."""
-        return self.tree_.router.last_nodes(self._encode(X))
+        return self.tree_.router.last_nodes(self.encode(X))
 
     @property
     def pruning_sequence_(self) -> pd.DataFrame:
@@ -69,7 +69,9 @@ class TreeEstimator(Estimator):
         return np.divide(falls, falls.sum() or 1)
 
     def measures(self) -> dict[str, float]:
-        return {
+        estimates = self.pruned_.columns.get("estimated_error")
+        own = {} if estimates is None else {"tree/estimated_error": estimates[self.pruned_.chosen]}
+        return own | {
             "tree/leaves": self.tree_.n_leaves,
             "tree/nodes": self.tree_.n_nodes,
             "tree/depth": self.tree_.depth,

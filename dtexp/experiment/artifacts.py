@@ -6,46 +6,46 @@ import pandas as pd
 import yaml
 
 from dtexp.estimators.base import Estimator
-from dtexp.estimators.forest import Forest
 from dtexp.estimators.trees import TreeEstimator
+from dtexp.experiment import performance
 from dtexp.experiment.result import Result
+from dtexp.experiment.run_report import run_report
+from dtexp.experiment.summary import column_table
+from dtexp.experiment.tracking.model import write_mlflow_model
 from dtexp.export.spreadsheet import write_csv
 from dtexp.report.picture import draw_tree
 from dtexp.report.text import tree_lines
 
 MOST_TEXT_NODES = 20_000
+_NUMBERS_ONLY = ("folds", "pruning", "lift")  # these need no byte-order mark for Excel
 
 
 def write_artifacts(result: Result, folder: Path) -> None:
-    job, model = result.job, result.model
+    job, model, classes = result.job, result.model, result.job.data.classes
     plain = job.config.as_plain() | {"data_digest": job.data.digest}
-    _write_text(folder / "config.yaml", yaml.safe_dump(plain, allow_unicode=True, sort_keys=False))
-    write_table(folder / "folds.csv", result.folds)
+    texts = {"config.yaml": yaml.safe_dump(plain, allow_unicode=True, sort_keys=False)}
+    tables = {"folds": result.folds, "columns": column_table(job.data)}
+    if classes:
+        tables["confusion"] = performance.confusion_table(result.predictions, classes)
+        tables["classes"] = performance.class_table(result.predictions, classes)
+    if job.positive is not None:
+        tables["lift"] = performance.lift_table(result.predictions, job.positive)
     if isinstance(model, Estimator):
         model.save(folder / "model.json")
-        write_table(folder / "importances.csv", importances(result), mark=True)
+        write_mlflow_model(model, folder / "model.json", folder / "model")
+        tables["importances"] = performance.importances(result)
     if isinstance(model, TreeEstimator):
         lines = tree_lines(model.tree_, MOST_TEXT_NODES, model.costs_)
-        _write_text(folder / "tree.txt", "".join(f"{line}\n" for line in lines))
-        _write_text(folder / "tree.svg", draw_tree(model.tree_, job.name, model.costs_))
-        write_table(folder / "pruning.csv", model.pruning_sequence_)
+        texts["tree.txt"] = "".join(f"{line}\n" for line in lines)
+        texts["tree.svg"] = draw_tree(model.tree_, job.name, model.costs_)
+        tables |= {"pruning": model.pruning_sequence_, "rules": performance.rules(result, model)}
+    texts["report.html"] = run_report(result, tables)
+    for name, text in texts.items():
+        (folder / name).write_text(text, encoding="utf-8")
+    for name, table in tables.items():
+        write_table(folder / f"{name}.csv", table, mark=name not in _NUMBERS_ONLY)
 
 
-def importances(result: Result) -> pd.DataFrame:
-    job, model = result.job, result.model
-    table = pd.DataFrame({"feature": model.schema_.names, "impurity": model.feature_importances_})
-    if isinstance(model, Forest) and model.bootstrap:
-        features, target, extras = job.training_part(job.plan.final_rows)
-        table["permutation"] = model.permutation_importances(
-            features, target, extras.get("sample_weight")
-        )
-    return table.sort_values("impurity", ascending=False, kind="stable")
-
-
-def write_table(path: Path, table: pd.DataFrame, mark: bool = False) -> None:
+def write_table(path: Path, table: pd.DataFrame, mark: bool) -> None:
     with path.open("wb") as file:
         write_csv(table, file, mark)
-
-
-def _write_text(path: Path, text: str) -> None:
-    path.write_text(text, encoding="utf-8")

@@ -150,7 +150,11 @@ def _board(entries: list[Entry], keys: list[str], wanted: str | None) -> Board:
     )
     if scores.shape[1] > 1:
         table[metric], margin = scores.mean(axis=1), margin_of_error(scores, test_to_train)
-        table["ci_low"], table["ci_high"] = table[metric] - margin, table[metric] + margin
+        least, most = -np.inf if metric == "r2" else 0, 1 if sign > 0 else np.inf
+        table["ci_low"] = np.maximum(table[metric] - margin, least)
+        table["ci_high"] = np.minimum(table[metric] + margin, most)
+    if part == "train":
+        table["estimated_error"] = mean_of("tree/estimated_error")
     if f"{part}/accuracy" in entries[0].metrics and metric != "accuracy":
         table["accuracy"] = mean_of(f"{part}/accuracy")
     table["leaves"], table["seconds"], table["p_value"] = (

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from dtexp.errors import DtexpError, unknown
+from dtexp.experiment.overrides import read_mapping
 from dtexp.experiment.secrets import redact
 from dtexp.registry import ALGORITHMS, CRITERIA, DATASETS, PRUNERS
 from dtexp.settings.algorithms import SUPPLIED_BY_RUN
@@ -105,7 +106,8 @@ def import_plugins(modules: Sequence[str], folders: Sequence[str]) -> None:
 def _choice(group: str, given: Any) -> Choice:
     if not isinstance(given, Mapping) or "name" not in given:
         raise DtexpError(f"No {group} is chosen. Add {group}=NAME; `dtexp --help` lists the names.")
-    settings, prefix = dict(given), f"{group}."
+    prefix = f"{group}."
+    settings = {key: read_mapping(f"{prefix}{key}", value) for key, value in given.items()}
     name = settings.pop("name")
     option = settings.pop("option", None) or name
     if group == "criterion":

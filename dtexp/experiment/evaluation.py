@@ -13,6 +13,7 @@ from dtexp.errors import DtexpError, abridge
 from dtexp.estimators.inputs import sortable
 from dtexp.experiment.config import Config
 from dtexp.resampling import Split, Splitter
+from dtexp.settings.run import CrossValidation
 from dtexp.tree.schema import level_text
 
 
@@ -85,7 +86,7 @@ def _cross_validation(
         sizes = np.bincount(data.truth)
         runner_up = int(np.sort(sizes)[-2])
         # Every fold should hold two classes, unless leave-one-out was asked for.
-        if runner_up > 1 and wanted != len(data.table):
+        if runner_up > 1 and not wanted == len(data.table) != CrossValidation.folds:
             n_folds = min(n_folds, runner_up)
         rare = [label for label, size in zip(data.classes, sizes, strict=True) if size < n_folds]
         if rare:

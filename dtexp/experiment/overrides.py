@@ -1,7 +1,9 @@
 """Making what people type acceptable to Hydra's override grammar."""
 
+import json
 import os
 import re
+from typing import Any
 
 from dtexp.errors import DtexpError
 from dtexp.experiment.secrets import redact
@@ -12,9 +14,13 @@ TEXT_KEYS = re.compile(
     r"|tracking\.(dir|uri|experiment)"
 )
 LIST_KEYS = re.compile(r"dataset\.(features|drop|categorical|missing)|plugins")
+# Hydra cannot quote a mapping's keys, so these travel as text, and `read_mapping` reads them.
+MAPPING_KEYS = re.compile(r"algo\.(class_weight|cost_matrix)|prune\.priors")
 URI_VARIABLE = "DTEXP_TRACKING_URI"
 
 _ITEM = re.compile(r"""\s*('[^']*'|"[^"]*"|(?:\[[^\]]*\]|\([^)]*\)|[^,])+)""")
+_MAPPING = re.compile(r"\{(?:[^{}]|\{[^{}]*\})*\}|[^,]+")
+_MAPPING_KEY = re.compile(r"""([{,])\s*(?:'([^']*)'|"([^"]*)"|([^{}:,]+?))\s*:""")
 _WORD = re.compile(r"""'[^']*'|"[^"]*"|[^,:\[\]{}()'"]+""")
 
 
@@ -43,10 +49,29 @@ def prepare(override: str, sweeping: bool) -> str:
         return override
     if TEXT_KEYS.fullmatch(key):
         return f"{prefixed}={','.join(map(_quoted, _ITEM.findall(value) if sweeping else [value]))}"
+    if MAPPING_KEYS.fullmatch(key):
+        values = _MAPPING.findall(value) if sweeping else [value]
+        return (
+            f"{prefixed}={','.join(each if each == 'null' else _quoted(each) for each in values)}"
+        )
     if LIST_KEYS.fullmatch(key):
         lists = _ITEM.findall(value) if sweeping and value.startswith("[") else [value]
         return f"{prefixed}={','.join(map(_quoted_list, lists))}"
     return f"{prefixed}={_WORD.sub(_quoted_if_foreign, value)}"
+
+
+def read_mapping(key: str, value: Any) -> Any:
+    """The mapping that `prepare` sent as text. Any other value is returned as it is."""
+    if not (MAPPING_KEYS.fullmatch(key) and isinstance(value, str) and value.startswith("{")):
+        return value
+    try:
+        return json.loads(
+            _MAPPING_KEY.sub(lambda m: f"{m[1]}{json.dumps(m[2] or m[3] or m[4])}:", value)
+        )
+    except ValueError:
+        raise DtexpError(
+            f"{key}={value} cannot be read. Write it as {{name:1,other:0.5}}."
+        ) from None
 
 
 def _quoted(text: str) -> str:

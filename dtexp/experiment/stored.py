@@ -12,6 +12,8 @@ from dtexp.errors import DtexpError
 from dtexp.estimators.storage import load
 from dtexp.experiment.config import Config, parse
 from dtexp.experiment.job import Job, prepare_job
+from dtexp.settings.checking import check
+from dtexp.settings.datasets import Reading
 from dtexp.settings.run import Tracking
 
 
@@ -39,17 +41,32 @@ class StoredRun:
         return load(self.file("model.json"))
 
     def plain_config(self) -> dict[str, Any] | None:
-        """None for a model that has no config.yaml beside it."""
+        """None for a model that has no run's config.yaml beside it."""
         path = self.file("config.yaml")
         if not path.exists():
             return None
         try:
             plain = yaml.safe_load(path.read_bytes())
         except yaml.YAMLError:
-            plain = None
-        if not isinstance(plain, dict) or "data_digest" not in plain:
-            raise DtexpError(f"{path} is not the config.yaml of a dtexp run.")
-        return plain
+            return None
+        return plain if isinstance(plain, dict) and "data_digest" in plain else None
+
+    def reading(self, given: dict[str, str]) -> Reading:
+        """How to read a new file: as the run read its own, but for the sheet and what is given."""
+        dataset = (self.plain_config() or {}).get("dataset")
+        inherited = vars(Reading.among(dataset if isinstance(dataset, dict) else {})) | {
+            "sheet": None
+        }
+        typed: dict[str, Any] = dict(given)
+        if "missing" in given:
+            typed["missing"] = [
+                item.strip(" '\"") for item in given["missing"].strip("[]").split(",")
+            ]
+        if "dayfirst" in given:
+            typed["dayfirst"] = {"true": True, "false": False}.get(
+                given["dayfirst"].lower(), given["dayfirst"]
+            )
+        return Reading(**check(Reading, inherited | typed, "dataset."))
 
     def job(self, trust: bool, folders: Sequence[str] = (), data_path: str | None = None) -> Job:
         """The run's job on its data. No module that it names is imported without `trust`."""

@@ -1,8 +1,10 @@
 """A run's result in a screenful of lines."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from dtexp.data import Dataset
 from dtexp.errors import abridge, printable
@@ -25,16 +27,31 @@ SHOWN_SCORES = (
 )
 
 
-def column_kinds(data: Dataset) -> dict[str, str]:
-    kinds = {"f": "numeric", "i": "numeric", "u": "numeric", "M": "date"}
-    return {
-        str(name): kinds.get(dtype.kind, "categorical")
-        for name, dtype in data.features.dtypes.items()
+def _kind(dtype: Any) -> str:
+    return {"f": "numeric", "i": "numeric", "u": "numeric", "M": "date"}.get(
+        dtype.kind, "categorical"
+    )
+
+
+def column_table(data: Dataset) -> pd.DataFrame:
+    """How each column was read, and what it served as."""
+    roles = dict.fromkeys(data.feature_names, "feature") | {
+        data.target_name: "target",
+        data.weight_name: "weight",
     }
+    return pd.DataFrame(
+        {
+            "column": data.table.columns,
+            "read_as": map(_kind, data.table.dtypes),
+            "role": [roles.get(name, "not a feature") for name in data.table.columns],
+            "gaps": data.table.isna().to_numpy().sum(axis=0),
+        }
+    )
 
 
 def data_lines(result: Result) -> Iterator[str]:
-    data, kinds = result.job.data, column_kinds(result.job.data)
+    data = result.job.data
+    kinds = {name: _kind(dtype) for name, dtype in data.features.dtypes.items()}
     names = {
         kind: [name for name in kinds if kinds[name] == kind]
         for kind in dict.fromkeys(kinds.values())
@@ -79,10 +96,15 @@ def score_text(name: str, value: float | None) -> str:
     return figure(value) if name in ("rmse", "mae") else f"{value:.3f}"
 
 
-def score_lines(result: Result) -> Iterator[str]:
-    job, metrics, is_tested = result.job, result.metrics, len(result.folds) > 0
+def evaluation_line(result: Result) -> str:
     spread = "; mean ± standard deviation over folds" if len(result.folds) > 1 else ""
-    yield job.plan.description + (spread if is_tested else ", so these scores flatter the model")
+    return result.job.plan.description + (
+        spread if len(result.folds) else ", so these scores flatter the model"
+    )
+
+
+def score_rows(result: Result) -> list[list[str]]:
+    job, metrics = result.job, result.metrics
     rows = [["", "test", "", "majority" if job.data.classes else "mean", "train"]]
     for name in METRICS:
         if f"train/{name}" in metrics and name in (*SHOWN_SCORES, job.metric):
@@ -94,15 +116,19 @@ def score_lines(result: Result) -> Iterator[str]:
                 if deviation is None
                 else f"± {score_text(name, deviation)}"
             )
-            test, baseline, train = (
-                score_text(name, each)
-                for each in (
-                    metrics.get(f"test/{name}"),
-                    result.baseline.get(name),
-                    metrics[f"train/{name}"],
-                )
+            figures = (
+                metrics.get(f"test/{name}"),
+                result.baseline.get(name),
+                metrics[f"train/{name}"],
             )
+            test, baseline, train = (score_text(name, each) for each in figures)
             rows.append([name, test, after, baseline, train])
-    yield from aligned(rows, (0, 2)) if is_tested else aligned([[row[0], *row[3:]] for row in rows])
+    return rows if len(result.folds) else [[row[0], *row[3:]] for row in rows]
+
+
+def score_lines(result: Result) -> Iterator[str]:
+    rows = score_rows(result)
+    yield evaluation_line(result)
+    yield from aligned(rows, (0, 2) if len(result.folds) else (0,))
     if "pooled" in (row[2] for row in rows):
         yield "pooled: some folds cannot define it, so it is taken on all their predictions together"

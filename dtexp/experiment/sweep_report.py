@@ -1,13 +1,96 @@
 """The files of a sweep's parent run."""
 
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from dtexp.experiment.artifacts import write_table
 from dtexp.experiment.comparison import Board
-from dtexp.experiment.leaderboard import as_markdown, as_one_table
+from dtexp.experiment.leaderboard import as_markdown, as_one_table, cells
+from dtexp.experiment.summary import score_text
+from dtexp.report.charts import Chart, Series, critical_difference_diagram
+from dtexp.report.templates import render
+from dtexp.settings.run import HIGHER_IS_BETTER
+
+MOST_NOTES = 6
 
 
 def write_sweep_report(name: str, boards: list[Board], folder: Path) -> None:
     write_table(folder / "leaderboard.csv", as_one_table(boards), mark=True)
-    pages = ("\n".join(as_markdown(board)) for board in boards)
-    (folder / "verdict.md").write_text("\n\n".join(pages) + "\n", encoding="utf-8")
+    sections = [_section(board) for board in sorted(boards, key=lambda board: board.ranks is None)]
+    texts = {
+        "verdict.md": "\n\n".join("\n".join(as_markdown(board)) for board in boards) + "\n",
+        "report.html": render("sweep.html", title=name, sections=sections),
+    }
+    if sections[0]["diagram"]:
+        texts["critical_difference.svg"] = sections[0]["diagram"]
+    for file, text in texts.items():
+        (folder / file).write_text(text, encoding="utf-8")
+
+
+def _section(board: Board) -> dict[str, Any]:
+    names = [" ".join(filter(None, row)) for row in board.table[board.keys].to_numpy().tolist()]
+    diagram = board.ranks and critical_difference_diagram(
+        names, board.table["mean_rank"].tolist(), board.ranks.critical_difference
+    )
+    return {
+        "title": board.title,
+        "metric": board.metric,
+        "verdict": board.verdict,
+        "rows": cells(board),
+        "text_columns": range(len(board.keys)),
+        "diagram": diagram,
+        "front": _score_against_size(board, names),
+        "heat": _heat_map(board) if {"algo", "prune"} <= set(board.keys) else None,
+    }
+
+
+def _merit(metric: str, values: Any) -> Any:
+    return values if metric in HIGHER_IS_BETTER else -values
+
+
+def pareto_front(sizes: Any, merits: Any) -> list[int]:
+    """Smallest first, those that beat every learner as small."""
+    front: list[int] = []
+    for at in np.lexsort((-merits, sizes)):
+        if not front or merits[at] > merits[front[-1]]:
+            front.append(int(at))
+    return front
+
+
+def _score_against_size(board: Board, names: list[str]) -> Any:
+    sized = np.flatnonzero(board.table["leaves"].notna() & board.table[board.metric].notna())
+    if len(sized) < 2:
+        return None
+    leaves, scores = (
+        board.table["leaves"].to_numpy()[sized],
+        board.table[board.metric].to_numpy()[sized],
+    )
+    labels, front = [names[at] for at in sized], pareto_front(leaves, _merit(board.metric, scores))
+    series = [
+        Series("Pareto front", leaves[front], scores[front], colour=1),
+        Series("configurations", leaves, scores, "dots", labels, 0),
+    ]
+    notes = [(leaves[at], scores[at], labels[at]) for at in front[-MOST_NOTES:]]
+    return Chart("leaves", board.metric, series, log_x=True, size=(560, 320)).svg(notes)
+
+
+def _heat_map(board: Board) -> dict[str, Any]:
+    """Each cell is the best over any other swept settings, since the table is best first."""
+    best = board.table.pivot_table(board.metric, "algo", "prune", aggfunc="first")
+    merits = _merit(board.metric, best.to_numpy())
+    heat = np.nan_to_num(
+        (merits - np.nanmin(merits)) / (np.nanmax(merits) - np.nanmin(merits) or 1)
+    )
+    rows = [
+        (
+            algo,
+            [
+                (score_text(board.metric, value), shade)
+                for value, shade in zip(values, shades, strict=True)
+            ],
+        )
+        for algo, values, shades in zip(best.index, best.to_numpy(), heat, strict=True)
+    ]
+    return {"corner": "", "columns": best.columns.tolist(), "rows": rows}

@@ -1,7 +1,7 @@
-"""What a branch asks of a row, as a value that can be merged along a path and put in words."""
+"""What a branch asks of a row, in words."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -12,7 +12,6 @@ from dtexp.tree import Feature, Schema, Tree
 from dtexp.tree.splits import ANY_VALUE, BINS, MULTIWAY, REVERSED, SPREAD, SUBSET, Pools
 
 Gaps = Literal["no", "by surrogate", "in part", "yes"]
-_GAP_ORDER: tuple[Gaps, ...] = ("no", "by surrogate", "in part", "yes")
 
 
 def value_text(feature: Feature, value: float) -> str:
@@ -33,18 +32,6 @@ class Condition:
     low: float = -math.inf
     high: float = math.inf
     levels: tuple[str, ...] | None = None
-
-    def both(self, other: "Condition") -> "Condition":
-        allowed = set(other.levels or ())
-        return replace(
-            self,
-            gaps=min(self.gaps, other.gaps, key=_GAP_ORDER.index),
-            low=max(self.low, other.low),
-            high=min(self.high, other.high),
-            levels=None
-            if self.levels is None
-            else tuple(each for each in self.levels if each in allowed),
-        )
 
     def text(self, most_levels: int | None = None) -> str:
         name = self.feature.name

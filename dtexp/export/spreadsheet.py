@@ -11,15 +11,25 @@ _FORMULA = r"^[=+\-@\t\r]"
 _NUMBER = r"^[+-]?[\d.,]*\d([eE][+-]?\d+)?%?$|^-+$"
 
 
-def write_csv(table: pa.Table | pd.DataFrame, file: BinaryIO, mark: bool = True) -> None:
+def as_arrow(table: pd.DataFrame) -> pa.Table:
+    return pa.table(
+        [pa.array(cells, from_pandas=True) for _, cells in table.items()],
+        list(map(str, table.columns)),
+    )
+
+
+def write_csv(
+    table: pa.Table | pd.DataFrame, file: BinaryIO, mark: bool = True, header: bool = True
+) -> None:
     """`mark` is the byte-order mark without which Excel misreads Chinese."""
-    if isinstance(table, pd.DataFrame):
-        table = pa.table(
-            {str(name): pa.array(cells, from_pandas=True) for name, cells in table.items()}
-        )
+    table = as_arrow(table) if isinstance(table, pd.DataFrame) else table
     names = _inert(pa.array(table.column_names, pa.string())).to_pylist()
     file.write(b"\xef\xbb\xbf" * mark)
-    csv.write_csv(pa.table([_inert(cells) for cells in table.columns], names), file)
+    csv.write_csv(
+        pa.table([_inert(cells) for cells in table.columns], names),
+        file,
+        csv.WriteOptions(include_header=header),
+    )
 
 
 def _inert(cells: pa.ChunkedArray) -> pa.ChunkedArray:

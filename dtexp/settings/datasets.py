@@ -69,3 +69,10 @@ class FileSettings(Reading, DatasetSettings):
     path: str
     target: Name | None = None
     categorical: list[Name] | None = None
+
+
+@settings
+class OpenMLSettings(DatasetSettings):
+    id: Name
+    version: PositiveCount | None = None
+    target: Name | None = None

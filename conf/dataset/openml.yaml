@@ -1,0 +1,10 @@
+# A data set from OpenML, by name or by id. Needs the network.
+name: openml
+task: null
+positive: null
+features: null
+drop: null
+weight: null
+id: ???
+version: null
+target: null

@@ -1,0 +1,2 @@
+name: min_saving
+per_leaf: 0.5

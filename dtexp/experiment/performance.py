@@ -1,0 +1,83 @@
+"""Tables of how a run's predictions and rules fare."""
+
+import numpy as np
+import pandas as pd
+
+from dtexp.estimators.forest import Forest
+from dtexp.estimators.trees import TreeEstimator
+from dtexp.experiment.result import Result
+from dtexp.experiment.scores import Predictions
+from dtexp.export.rules import Sample, rules_table
+from dtexp.jit import Array
+
+LIFT_BANDS = 10
+
+
+def confusion_table(predictions: Predictions, classes: list[object]) -> pd.DataFrame:
+    table = pd.DataFrame(
+        predictions.confusion(), columns=[f"predicted {label}" for label in classes]
+    )
+    table.insert(0, "actual", classes)  # type: ignore[arg-type]
+    return table
+
+
+def class_table(predictions: Predictions, classes: list[object]) -> pd.DataFrame:
+    confusion = predictions.confusion()
+    right, actual, called = np.diag(confusion), confusion.sum(axis=1), confusion.sum(axis=0)
+    with np.errstate(invalid="ignore"):
+        scores = {
+            "precision": right / called,
+            "recall": right / actual,
+            "f1": 2 * right / (actual + called),
+        }
+    return pd.DataFrame({"class": classes, "rows": actual} | scores)
+
+
+def lift_table(predictions: Predictions, positive: int) -> pd.DataFrame:
+    """Bands of about a tenth, from the highest probability down. Tied rows stay together."""
+    probabilities, hits, misses = predictions.ranking(positive)
+    rows = hits + misses
+    ends = np.unique(
+        np.searchsorted(rows, rows[-1] * np.arange(1, LIFT_BANDS + 1) / LIFT_BANDS * (1 - 1e-12))
+    )
+    in_band, hits_in_band = np.diff(rows[ends], prepend=0), np.diff(hits[ends], prepend=0)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        overall = hits[-1] / rows[-1]
+        return pd.DataFrame(
+            {
+                "least_probability": probabilities[ends],
+                "rows": in_band,
+                "positive_rate": hits_in_band / in_band,
+                "lift": hits_in_band / in_band / overall,
+                "share_of_rows_so_far": rows[ends] / rows[-1],
+                "share_of_positives_so_far": hits[ends] / hits[-1],
+                "lift_so_far": hits[ends] / rows[ends] / overall,
+                "ks": hits[ends] / hits[-1] - misses[ends] / misses[-1],
+            }
+        )
+
+
+def importances(result: Result) -> pd.DataFrame:
+    job, model = result.job, result.model
+    table = pd.DataFrame({"feature": model.schema_.names, "impurity": model.feature_importances_})
+    if isinstance(model, Forest) and model.bootstrap:
+        features, target, extras = job.training_part(job.plan.final_rows)
+        table["permutation"] = model.permutation_importances(
+            features, target, extras.get("sample_weight")
+        )
+    return table.sort_values("impurity", ascending=False, kind="stable")
+
+
+def rules(result: Result, model: TreeEstimator) -> pd.DataFrame:
+    data, plan, known = result.job.data, result.job.plan, list(model.schema_.classes or ())
+    positions = np.array([known.index(label) if label in known else -1 for label in data.classes])
+
+    def sample(rows: Array) -> Sample:
+        truth = data.truth[rows]
+        return Sample(model.encode(data.features.take(rows)), positions[truth] if known else truth)
+
+    parts = {"train": plan.final_rows} | ({"test": plan.splits[0][1]} if plan.tests_final else {})
+    positive = known.index(data.positive) if data.positive in known else None
+    return rules_table(
+        model.tree_, model.costs_, positive, {part: sample(rows) for part, rows in parts.items()}
+    )

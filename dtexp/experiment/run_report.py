@@ -1,0 +1,146 @@
+"""A run's report.html: one page that needs no other file."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from dtexp.errors import printable
+from dtexp.estimators.base import Estimator
+from dtexp.estimators.trees import TreeEstimator
+from dtexp.experiment import summary
+from dtexp.experiment.result import Result
+from dtexp.report.charts import Chart, Series
+from dtexp.report.templates import PALETTE, render
+from dtexp.report.text import cases, figure
+from dtexp.report.tree_view import CANDIDATE_DEPTH, pruning_chart, tree_view
+
+MOST_RULES, MOST_CLASSES, MOST_IMPORTANCES = 40, 30, 20
+_ESTIMATES = {
+    "ccp_shrink": "held-out loss",
+    "ccp": "held-out error",
+    "rep": "validation error",
+    "pre_validation": "validation error",
+    "entropy_cost": "loss",
+}
+
+
+def run_report(result: Result, tables: dict[str, pd.DataFrame]) -> str:
+    job, shares = (
+        result.job,
+        tables.get("importances", pd.DataFrame({"feature": [], "impurity": []})),
+    )
+    few_classes = 0 < len(job.data.classes) <= MOST_CLASSES
+    shown = {"Classes": tables["classes"]} if few_classes else {}
+    shown |= {"Lift": tables["lift"].iloc[:, [0, 1, 2, 3, 5]]} if "lift" in tables else {}
+    return render(
+        "run.html",
+        title=printable(job.name),
+        facts=[*summary.data_lines(result), next(summary.model_lines(result))],
+        notices=result.notices,
+        evaluation=summary.evaluation_line(result),
+        scores=summary.score_rows(result),
+        tested=len(result.folds) > 0,
+        charts=list(_charts(result)),
+        confusion=_confusion(result) if few_classes else None,
+        tables=[(heading, _cells(table)) for heading, table in shown.items()],
+        importances=shares[shares["impurity"] > 0].iloc[:MOST_IMPORTANCES, :2].to_numpy().tolist(),
+        **(_tree_parts(result, tables) if isinstance(result.model, TreeEstimator) else {}),
+    )
+
+
+def _cells(table: pd.DataFrame) -> list[list[str]]:
+    def text(cell: Any) -> str:
+        return (
+            str(cell) if not isinstance(cell, float) else "–" if np.isnan(cell) else figure(cell, 3)
+        )
+
+    header = [
+        name.replace("_", " ") if not name.startswith("p_") else name for name in table.columns
+    ]
+    return [header, *([text(cell) for cell in row] for row in table.itertuples(index=False))]
+
+
+def _tree_parts(result: Result, tables: dict[str, pd.DataFrame]) -> dict[str, Any]:
+    job, model, sequence, rules = result.job, result.model, tables["pruning"], tables["rules"]
+    features, target, extras = job.training_part(job.plan.final_rows)
+    replay = model.replay(features, target, **extras, max_depth=CANDIDATE_DEPTH)
+    chart = pruning_chart(sequence, _ESTIMATES.get(job.config.prune.name, "estimated error"))
+    brief = rules[
+        [
+            name
+            for name in rules
+            if not str(name).endswith(("_low", "_high", "_coverage")) and name != "gaps"
+        ]
+    ]
+    largest = (
+        "The rules"
+        if len(rules) <= MOST_RULES
+        else f"The {MOST_RULES} largest of {len(rules):,} rules"
+    )
+    return {
+        "tree": tree_view(model.pruned_, sequence, chart, replay, model.costs_),
+        "legend": (model.schema_.classes or ())[: len(PALETTE)],
+        "pruning_chart": chart.svg() if len(sequence) > 1 else "",
+        "rules": _cells(brief.nlargest(MOST_RULES, "train_rows")),
+        "rules_note": f"{largest} of the chosen tree. rules.csv adds intervals and the route of gaps.",
+    }
+
+
+def _charts(result: Result) -> Iterator[tuple[str, Any]]:
+    predictions, positive = result.predictions, result.job.positive
+    if predictions.probabilities is None:
+        dots = Series("", predictions.predicted, predictions.truth - predictions.predicted, "dots")
+        zero = Series(
+            "",
+            [predictions.predicted.min(), predictions.predicted.max()],
+            [0, 0],
+            "dashes",
+            colour=7,
+        )
+        yield "Residuals", Chart("predicted", "actual − predicted", [dots, zero]).svg()
+    elif positive is not None:
+        _, hits, misses = (np.append(0, each) for each in predictions.ranking(positive))
+        if hits[-1] and misses[-1]:
+            found, alarms, rows = (
+                hits / hits[-1],
+                misses / misses[-1],
+                (hits + misses) / (hits[-1] + misses[-1]),
+            )
+            chance = Series("", [0, 1], [0, 1], "dashes", colour=7)
+            yield (
+                "ROC",
+                Chart(
+                    "false positive rate", "true positive rate", [Series("", alarms, found), chance]
+                ).svg(),
+            )
+            at = int(np.argmax(np.abs(found - alarms)))
+            gap = Series(
+                f"KS {abs(found[at] - alarms[at]):.3f}",
+                [rows[at]] * 2,
+                [found[at], alarms[at]],
+                "dashes",
+                colour=7,
+            )
+            curves = [Series("positives", rows, found), Series("negatives", rows, alarms), gap]
+            yield (
+                "KS",
+                Chart("share of rows, from the highest probability", "share reached", curves).svg(),
+            )
+    if isinstance(result.model, Estimator) and not isinstance(result.model, TreeEstimator):
+        curves = [
+            Series(name.partition("/")[2], np.arange(len(y)) + 1, y)
+            for name, y in result.model.series().items()
+        ]
+        if curves:
+            yield "As it grew", Chart("trees or rounds", "", curves).svg()
+
+
+def _confusion(result: Result) -> dict[str, Any]:
+    counts, classes = result.predictions.confusion(), result.job.data.classes
+    rows = [
+        (label, [(cases(count), count / (row.sum() or 1)) for count in row])
+        for label, row in zip(classes, counts, strict=True)
+    ]
+    return {"corner": "actual ↓ predicted →", "columns": classes, "rows": rows}

@@ -1,0 +1,86 @@
+"""A fitted model in MLflow's format. It carries its engine, so it needs no package named dtexp."""
+
+import tempfile
+import warnings
+import zipfile
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+import mlflow.pyfunc
+from mlflow.models import ModelSignature
+from mlflow.types import ColSpec, Schema
+from mlflow.types.schema import AnyType
+
+import dtexp
+from dtexp.estimators.base import Estimator
+from dtexp.estimators.trees import TreeEstimator
+
+REQUIREMENTS = (
+    "mlflow",
+    "msgspec",
+    "numba",
+    "numpy",
+    "pandas",
+    "platformdirs",
+    "scikit-learn",
+    "scipy",
+)
+_ENGINE = (
+    "*.py",
+    "settings/*.py",
+    "tree/*.py",
+    "grow/*.py",
+    "pruning/*.py",
+    "ensemble/*.py",
+    "estimators/*.py",
+    "export/__init__.py",
+    "export/scoring.py",
+)
+
+
+def write_mlflow_model(model: Estimator, model_json: Path, folder: Path) -> None:
+    with warnings.catch_warnings():
+        warnings.simplefilter(
+            "ignore"
+        )  # MLflow asks for an example row, which would be someone's data
+        mlflow.pyfunc.save_model(
+            str(folder),
+            python_model=str(Path(__file__).with_name("served.py")),
+            artifacts={
+                "model": model_json.resolve().as_uri(),
+                "engine": Path(_engine().name, "engine.zip").as_uri(),
+            },
+            signature=_signature(model),
+            pip_requirements=_requirements(),
+        )
+
+
+def _signature(model: Estimator) -> ModelSignature:
+    """Inputs are untyped, since MLflow would refuse whole numbers for a double, or a level as 1."""
+    classes = model.schema_.classes
+    kinds = {str: "string", bool: "boolean", int: "long"}
+    outputs = [
+        ColSpec(kinds.get(type(classes[0]), "double") if classes else "double", "prediction")
+    ]
+    outputs += [ColSpec("double", f"p_{label}") for label in sorted(classes or ())]
+    outputs += [ColSpec("long", "leaf")] if isinstance(model, TreeEstimator) else []
+    return ModelSignature(
+        Schema([ColSpec(AnyType(), name) for name in model.schema_.names]), Schema(outputs)
+    )
+
+
+@cache
+def _requirements() -> list[str]:
+    return [f"{name}=={metadata.version(name)}" for name in REQUIREMENTS]
+
+
+@cache
+def _engine() -> tempfile.TemporaryDirectory[str]:
+    folder, package = tempfile.TemporaryDirectory(prefix="dtexp-"), Path(dtexp.__file__).parent
+    with zipfile.ZipFile(
+        Path(folder.name, "engine.zip"), "w", zipfile.ZIP_DEFLATED, strict_timestamps=False
+    ) as archive:
+        for path in (path for pattern in _ENGINE for path in sorted(package.glob(pattern))):
+            archive.write(path, path.relative_to(package.parent))
+    return folder

@@ -1,0 +1,92 @@
+"""Names and values in one SQL dialect. sqlglot does all the quoting."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import closing
+from functools import cache
+
+import numpy as np
+from sqlglot import exp
+from sqlglot.dialects import DIALECT_MODULE_NAMES
+
+from dtexp.errors import DtexpError, abridge, unknown
+from dtexp.tree import Feature
+from dtexp.tree.schema import Label
+
+_TRUTH_AS_NUMBERS = {"true": "1", "false": "0"}
+
+
+class Words:
+    """With no dialect, the SQL runs in both SQLite and DuckDB."""
+
+    def __init__(self, dialect: str | None) -> None:
+        if dialect is not None and dialect not in DIALECT_MODULE_NAMES:
+            raise unknown("--dialect", dialect, sorted(DIALECT_MODULE_NAMES))
+        self.dialect = dialect
+        self.name, self.number = cache(self._name), cache(self._number)
+
+    def check_distinct(self, names: list[str]) -> None:
+        counts = Counter(name.casefold() for name in names)
+        clashing = [name for name in names if counts[name.casefold()] > 1]
+        if clashing:
+            raise DtexpError(
+                f"SQL cannot tell these columns apart: {abridge(clashing)}. Rename one, and train again."
+            )
+
+    def _name(self, name: str) -> str:
+        return exp.to_identifier(name, quoted=True).sql(self.dialect)
+
+    def table(self, name: str) -> str:
+        return ".".join(map(self.name, name.split(".")))
+
+    def column(self, feature: Feature) -> str:
+        # Qualified, because SQLite reads a quoted name that it cannot find as a string.
+        column = f"source.{self.name(feature.name)}"
+        if not feature.is_date:
+            return column
+        if self.dialect == "sqlite":
+            return f"DATETIME({column})"
+        if self.dialect is None:  # ISO text sorts as time does, once a bare date is filled out
+            return f"SUBSTR(REPLACE(CAST({column} AS TEXT), 'T', ' ') || ' 00:00:00', 1, 19)"
+        return column
+
+    def text(self, text: str) -> str:
+        needs_mark = self.dialect in ("tsql", "fabric") and not text.isascii()
+        return (exp.National(this=text) if needs_mark else exp.Literal.string(text)).sql(
+            self.dialect
+        )
+
+    def levels(self, feature: Feature, levels: Iterable[str]) -> str:
+        listed = list(levels)
+        if {level.lower() for level in feature.levels or ()} <= _TRUTH_AS_NUMBERS.keys():
+            listed += [_TRUTH_AS_NUMBERS[level.lower()] for level in listed]  # as SQLite holds them
+        return ", ".join(map(self.text, listed))
+
+    def label(self, label: Label) -> str:
+        return self.text(label) if isinstance(label, str) else exp.convert(label).sql(self.dialect)
+
+    def value(self, feature: Feature, value: float) -> str:
+        if not feature.is_date:
+            return self.number(value)
+        moment = exp.Literal.string(str(np.datetime64(int(value), "s")).replace("T", " "))
+        return (moment if self.dialect in (None, "sqlite") else exp.cast(moment, "TIMESTAMP")).sql(
+            self.dialect
+        )
+
+    def _number(self, value: float) -> str:
+        """With an exponent, which makes it a double and not a decimal."""
+        text = repr(float(value))
+        text = text if "e" in text else text.removesuffix(".0") + "e0"
+        if self.dialect not in (None, "sqlite") or _as_sqlite_reads(text) == value:
+            return text
+        # SQLite misreads a few literals by one bit. Whole numbers and powers of two are safe.
+        mantissa, exponent = np.frexp(value)
+        shift, operator = abs(int(exponent) - 53), " * " if exponent > 53 else " / "
+        powers = [2**60] * (shift // 60) + [2 ** (shift % 60)]
+        return f"({int(mantissa * 2**53)} * 1e0{operator}{operator.join(map(str, powers))})"
+
+
+def _as_sqlite_reads(literal: str) -> float:
+    with closing(sqlite3.connect(":memory:")) as database:
+        return database.execute(f"SELECT {literal}").fetchone()[0]

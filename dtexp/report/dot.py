@@ -1,0 +1,25 @@
+"""A tree in Graphviz's language."""
+
+from dtexp.export.conditions import condition_into
+from dtexp.jit import Array
+from dtexp.report.text import counts_text, verdict_text
+from dtexp.tree import Tree
+
+
+def to_dot(tree: Tree, costs: Array | None) -> str:
+    lines = [
+        "digraph tree {",
+        "  rankdir=LR;",
+        '  node [shape=box, style=rounded, fontname="sans-serif"];',
+    ]
+    for node in range(tree.n_nodes):
+        label = [condition_into(tree, node).text() if node else "all rows", counts_text(tree, node)]
+        label += [f"→ {verdict_text(tree, node, costs)}"] if tree.is_leaf[node] else []
+        text = "\\n".join(map(_escaped, label))
+        lines.append(f'  {node} [label="{text}"];')
+        lines += [f"  {node} -> {child};" for child in tree.children(node)]
+    return "\n".join([*lines, "}\n"])
+
+
+def _escaped(text: str) -> str:
+    return text.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")

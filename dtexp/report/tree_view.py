@@ -1,0 +1,111 @@
+"""What the report's script needs to draw a tree at each step of its pruning."""
+
+import heapq
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from dtexp.export.conditions import condition_into
+from dtexp.grow.replay import Replay
+from dtexp.jit import Array
+from dtexp.pruning import Pruned
+from dtexp.pruning.result import NEVER
+from dtexp.report.charts import Chart, Series
+from dtexp.report.text import counts_text, figure, plural, verdict_text
+from dtexp.report.worked import candidate_table
+
+MOST_NODES = 600
+MOST_STEPS = 200
+MOST_CANDIDATES = 8
+CANDIDATE_DEPTH = 2
+
+
+def pruning_chart(sequence: pd.DataFrame, estimate_name: str) -> Chart:
+    series = [Series("training error", sequence["leaves"], sequence["train_error"])]
+    if sequence["estimated_error"].notna().any():
+        series.append(Series(estimate_name, sequence["leaves"], sequence["estimated_error"]))
+    return Chart("leaves", "per case", series, log_x=True, size=(440, 240))
+
+
+def tree_view(
+    pruned: Pruned, sequence: pd.DataFrame, chart: Chart, replay: Replay, costs: Array | None
+) -> dict[str, Any]:
+    """Large trees are cut down to their heaviest nodes, and long sequences thinned."""
+    shown = np.union1d(
+        np.linspace(0, len(sequence) - 1, MOST_STEPS).round().astype(int), [pruned.chosen]
+    )
+    steps = []
+    for row in sequence.iloc[shown].to_dict("records"):
+        figures = {
+            "training error": row["train_error"],
+            "estimate": row["estimated_error"],
+            "alpha": row["alpha"],
+        }
+        known = ", ".join(
+            f"{name} {figure(value, 3)}" for name, value in figures.items() if not np.isnan(value)
+        )
+        chosen = " (chosen)" if row["chosen"] and len(sequence) > 1 else ""
+        text = f"{plural(row['leaves'], 'leaf', 'leaves')}{chosen}; {known}"
+        steps.append({"step": row["step"], "text": text, "x": float(chart.x.at(row["leaves"]))})
+    return {
+        "nodes": _nodes(pruned, costs),
+        "steps": steps,
+        "start": int(np.searchsorted(shown, pruned.chosen)),
+        "candidates": {node: _best_candidates(replay, node) for node in replay.searches},
+    }
+
+
+def _nodes(pruned: Pruned, costs: Array | None) -> dict[int, dict[str, Any]]:
+    tree, cut_at, stand_in = pruned.steps.nodes, pruned.steps.cut_at, pruned.steps.stand_in
+    nodes: dict[int, dict[str, Any]] = {}
+    closed: list[tuple[bool, float, int]] = []
+
+    def add(node: int, is_pruned_away: bool) -> None:
+        condition = condition_into(tree, node).text(6) if tree.parents[node] != node else "all rows"
+        while True:
+            view = nodes[node] = {
+                "condition": condition,
+                "counts": counts_text(tree, node),
+                "verdict": verdict_text(tree, node, costs),
+            }
+            if not tree.schema.is_regression:
+                shares = (
+                    np.round(100 * tree.value[node] / (tree.weight[node] or 1)).astype(int).tolist()
+                )
+                view["shares"] = [(label, share) for label, share in enumerate(shares) if share]
+            if not tree.is_leaf[node]:
+                view["split"] = 1
+                # The chosen tree's nodes are opened first, the heaviest first.
+                heapq.heappush(
+                    closed,
+                    (
+                        is_pruned_away or bool(cut_at[node] <= pruned.chosen),
+                        -tree.weight[node],
+                        node,
+                    ),
+                )
+            if cut_at[node] != NEVER:
+                view["cutAt"] = int(cut_at[node])
+            if stand_in[node] == node:
+                return
+            view["standIn"], node = int(stand_in[node]), int(stand_in[node])
+
+    add(0, False)
+    while closed:
+        is_pruned_away, _, node = heapq.heappop(closed)
+        if len(nodes) + len(tree.children(node)) <= MOST_NODES:
+            nodes[node]["children"] = list(tree.children(node))
+            for child in tree.children(node):
+                add(child, is_pruned_away)
+    return nodes
+
+
+def _best_candidates(replay: Replay, node: int) -> list[list[str]]:
+    search = replay.searches[node]
+    header, *rows = candidate_table(replay, node)
+    columns = np.flatnonzero(search.candidates["valid"])
+    order = np.lexsort((-search.candidates["score"][columns], columns != search.winner))[
+        :MOST_CANDIDATES
+    ]
+    return [header, *([*rows[at][:-1], rows[at][-1].partition("(")[0].strip()] for at in order)]

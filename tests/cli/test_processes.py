@@ -1,0 +1,203 @@
+"""Real processes: racing, killed, spread over workers, served, and freshly installed."""
+
+import io
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import requests
+
+from dtexp.experiment.tracking.reading import artifact, find_run
+from dtexp.experiment.tracking.store import open_store
+from dtexp.settings.run import Tracking
+from tests.tables import ROOT, mixed
+
+pytestmark = pytest.mark.slow
+SWEEP = ["-m", "dataset=vote", "algo=c45,cart", "prune=rep,ccp", "eval.folds=3"]
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def finished(process):
+    output = process.communicate(timeout=600)[0]
+    assert process.returncode == 0, output
+    return output
+
+
+def serve(spawn, *arguments, ready):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    server = spawn(
+        *arguments, "--host", "127.0.0.1", "--port", port, "--workers", "1", program="mlflow"
+    )
+
+    def answers():
+        assert server.poll() is None, server.stdout.read()
+        with suppress(requests.ConnectionError):
+            return requests.get(f"http://127.0.0.1:{port}/{ready}").ok
+
+    wait_until(answers)
+    return f"127.0.0.1:{port}"
+
+
+def scores(spawn, *arguments):
+    table = finished(spawn("compare", "--format", "csv", *arguments))
+    rows = "\n".join(line for line in table.splitlines() if line.startswith('"'))
+    return (
+        pd.read_csv(io.StringIO(rows))
+        .drop(columns=["seconds", "run"])
+        .sort_values(["algo", "prune"], ignore_index=True)
+    )
+
+
+def test_six_runs_at_once_on_an_empty_store(spawn, tmp_path):
+    for process in [spawn("dataset=iris", f"seed={seed}") for seed in range(6)]:
+        finished(process)
+
+    assert [
+        run.info.status for run in open_store(Tracking(dir=str(tmp_path / "runs"))).search()
+    ] == ["FINISHED"] * 6
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+def test_a_store_killed_while_it_is_created_still_opens(spawn, tmp_path, how):
+    process = spawn("dataset=iris")
+    wait_until(lambda: any((tmp_path / "runs").glob(".*draft/*.db")))
+    time.sleep(0.2)
+    process.send_signal(how)
+    process.wait()
+
+    assert "iris-cart" in finished(spawn("dataset=iris"))
+
+
+def test_kill_then_resume_finishes_each_job_once(spawn, store):
+    sweep = ["-m", "dataset=vote", "algo=c45", "seed=range(20)"]
+    process = spawn(*sweep)
+    wait_until(lambda: len(store.search()) > 6)
+    process.kill()
+    process.wait()
+
+    assert "reused" in finished(spawn(*sweep, "resume=true"))
+
+    done = store.search("attributes.status = 'FINISHED' AND params.algo = 'c45'")
+    assert sorted(int(run.data.params["seed"]) for run in done) == list(range(20))
+    assert not store.search("attributes.status = 'RUNNING'")
+
+
+@pytest.mark.parametrize("algo", ["forest", "gbdt"])
+def test_ctrl_c_ends_a_long_fit(spawn, store, algo):
+    finished(spawn("dataset=synthetic", f"algo={algo}", "eval=none", "algo.n_estimators=2"))
+    process = spawn(
+        "dataset=synthetic", "dataset.n_rows=200000", f"algo={algo}", "algo.n_estimators=100000"
+    )
+    wait_until(lambda: store.search("attributes.status = 'RUNNING'"))
+    time.sleep(2)
+
+    process.send_signal(signal.SIGINT)
+
+    assert (process.communicate(timeout=60)[0].strip(), process.returncode) == ("Interrupted.", 130)
+    assert store.search()[0].info.status == "KILLED"
+
+
+@pytest.mark.parametrize(
+    ("plugin", "launcher"), [("joblib", "joblib"), ("submitit", "submitit_local")]
+)
+def test_launchers_give_the_serial_scores(spawn, workdir, plugin, launcher):
+    pytest.importorskip(f"hydra_plugins.hydra_{plugin}_launcher")
+    finished(spawn(*SWEEP))
+    serial = scores(spawn)
+
+    assert "4 finished" in finished(spawn(*SWEEP, f"hydra/launcher={launcher}"))
+
+    pd.testing.assert_frame_equal(scores(spawn), serial, check_exact=True)
+
+
+def test_slurm_refuses_a_local_store(spawn):
+    pytest.importorskip("hydra_plugins.hydra_submitit_launcher")
+
+    assert (
+        "SQLite cannot be shared" in spawn(*SWEEP, "hydra/launcher=submitit_slurm").communicate()[0]
+    )
+
+
+@pytest.mark.parametrize(
+    ("data", "best", "metric"), [("vote", max, "roc_auc"), ("diabetes", min, "rmse")]
+)
+def test_optuna_goes_the_metrics_way(spawn, store, workdir, data, best, metric):
+    pytest.importorskip("hydra_plugins.hydra_optuna_sweeper")
+    trials = ["hydra/sweeper=optuna", "hydra.sweeper.n_trials=4", "hydra.sweeper.sampler.seed=0"]
+
+    finished(
+        spawn("-m", *trials, f"dataset={data}", "prune=none", "algo.min_samples_leaf=range(1,200)")
+    )
+
+    (results,) = workdir.glob("runs/hydra/*/optimization_results.yaml")
+    expected = best(
+        run.data.metrics[f"test/{metric}"] for run in store.search("params.algo = 'cart'")
+    )
+    assert f"best_value: {expected}" in results.read_text()
+
+
+def test_a_tracking_server_gives_the_same_scores_and_never_sees_the_password_logged(
+    spawn, workdir, monkeypatch
+):
+    monkeypatch.setenv("MLFLOW_SERVER_ENABLE_JOB_EXECUTION", "false")
+    address = serve(spawn, "server", "--backend-store-uri", "sqlite:///server.db", ready="health")
+    uri = f"tracking.uri=http://me:s3cret@{address}"
+
+    screen = finished(spawn(*SWEEP, uri)) + finished(spawn("explain", "last", uri))
+
+    finished(spawn(*SWEEP))
+    pd.testing.assert_frame_equal(scores(spawn, uri), scores(spawn), check_exact=True)
+    assert "s3cret" not in screen
+    assert not [
+        path for path in workdir.rglob("*") if path.is_file() and b"s3cret" in path.read_bytes()
+    ]
+
+
+def test_the_served_model_agrees_with_predict(spawn, cli, store, monkeypatch):
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    X, y = mixed(0, 100, 3, gaps=0.2)
+    X.assign(y=y).to_csv("data.csv", index=False)
+    cli("dataset=file", "dataset.path=data.csv", "algo=c45", "eval=none")
+    folder = artifact(store, find_run(store, "last"), "model")
+    address = serve(spawn, "models", "serve", "-m", folder, "--env-manager", "local", ready="ping")
+
+    records = X.astype(object).where(X.notna(), None).to_dict("records")
+    answer = requests.post(f"http://{address}/invocations", json={"dataframe_records": records})
+
+    served = pd.DataFrame(answer.json()["predictions"])
+    expected = pd.read_csv(io.StringIO(cli("predict", "last", "data.csv")))[served.columns]
+    pd.testing.assert_frame_equal(served, expected, check_dtype=False, atol=1e-9, rtol=0)
+
+
+def test_a_wheel_runs_from_another_folder(tmp_path):
+    site = tmp_path / "site"
+    subprocess.run(
+        [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", site, ROOT],
+        check=True,
+    )
+    program = "import dtexp, dtexp.cli; print(dtexp.__file__); dtexp.cli.main()"
+
+    screen = subprocess.check_output(
+        [sys.executable, "-c", program, "algo=c45", "prune=pep"],
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONPATH": str(site)},
+        text=True,
+    )
+
+    assert str(site) in screen
+    assert "german_credit-c45-pep" in screen
+    assert not (site / "conf").exists()

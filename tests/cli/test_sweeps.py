@@ -1,0 +1,118 @@
+import io
+
+import pandas as pd
+import pytest
+
+from dtexp.experiment import logged
+from dtexp.experiment.tracking.store import TrackingError
+from tests.tables import mixed
+
+
+def leaderboard(cli, *arguments):
+    return pd.read_csv(
+        io.StringIO(cli("compare", "--format", "csv", *arguments)), keep_default_na=False
+    )
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        "dataset=german_credit",
+        "dataset=vote",
+        "dataset=watermelon3",
+        "dataset=file dataset.path=mixed.csv",
+    ],
+)
+def test_every_algorithm_takes_every_pruner(cli, store, data):
+    X, y = mixed(0, 150, gaps=0.1)
+    X.assign(y=y).to_csv("mixed.csv", index=False)
+
+    screen = cli("algo=id3,c45,cart", "-m", "prune=none,rep,pep,ccp", "eval.folds=3", *data.split())
+
+    *children, parent = store.search()
+    assert "12 finished" in screen
+    assert {(run.info.status, run.data.tags["mlflow.parentRunId"]) for run in children} == {
+        ("FINISHED", parent.info.run_id)
+    }
+    table = leaderboard(cli)
+    assert (len(table), parent.info.status) == (12, "FINISHED")
+    assert table.columns[:3].tolist() == ["algo", "prune", "roc_auc"]
+    assert table.roc_auc.round(9).is_monotonic_decreasing
+
+
+def test_the_watermelon_study_gives_the_books_answers(cli):
+    cli("experiment=watermelon_pruning")
+
+    table = leaderboard(cli).set_index("prune")
+    assert table.leaves.to_dict() == {"pre_validation": 3, "rep_strict": 7, "rep": 3}
+    assert table.estimated_error.tolist() == pytest.approx([2 / 7] * 3)
+
+
+def test_the_id_column_fools_gain_and_not_c45(cli):
+    cli("experiment=id_column")
+
+    runs = leaderboard(cli).set_index("algo").run
+    first_splits = {
+        algo: cli("explain", run).split("Split on ")[1].split(".")[0] for algo, run in runs.items()
+    }
+    assert first_splits == {"id3": "day", "c45_textbook": "day", "c45": "outlook"}
+
+
+@pytest.mark.parametrize(("data", "metric"), [("vote", "roc_auc"), ("diabetes", "rmse")])
+def test_one_sweep_tells_what_readability_costs(cli, data, metric):
+    cli("experiment=readability_cost", f"dataset={data}", "eval.folds=3")
+
+    table = leaderboard(cli)
+    assert set(table.algo) >= {"majority", "cart", "forest", "gbdt", "mlp"}
+    assert (table.algo.iloc[-1], table.columns[1]) == ("majority", metric)
+
+
+def test_any_scikit_learn_estimator_is_a_baseline(cli):
+    screen = cli(
+        "algo=sklearn",
+        "algo.estimator=sklearn.svm.SVC",
+        "algo.params={C:2}",
+        "dataset=vote",
+        "eval.folds=3",
+    )
+
+    assert "accuracy           0.9" in screen
+
+
+def test_senseless_cells_are_skipped_and_failures_stop_no_other_job(cli, store, monkeypatch):
+    assert "1 finished, 1 skipped" in cli("-m", "dataset=diabetes", "prune=pep,rep", "eval=none")
+    run_job = logged.run_job
+    monkeypatch.setattr(
+        logged, "run_job", lambda job, *rest: run_job(job, *rest) if job.config.run.seed else 1 / 0
+    )
+
+    screen = cli("-m", "dataset=loan", "seed=0,1", status=1)
+
+    assert "ZeroDivisionError" in screen
+    assert [run.info.status for run in store.search()[:3]] == ["FINISHED", "FAILED", "FAILED"]
+
+
+def test_resume_runs_only_what_is_new_and_compares_it_all(cli, store):
+    cli("-m", "dataset=iris", "algo=c45", "prune=none,pep")
+
+    assert "1 finished, 2 reused" in cli(
+        "-m", "dataset=iris", "algo=c45", "prune=none,pep,mep", "resume=true"
+    )
+
+    assert len(leaderboard(cli)) == len(store.search("params.algo = 'c45'")) == 3
+    assert len(leaderboard(cli, "--filter", "params.prune != 'pep'")) == 2
+    assert "| prune | accuracy |" in cli("compare", "--format", "markdown")
+    assert r"prune & accuracy & 95\% interval" in cli("compare", "--format", "latex")
+
+
+def test_results_outlive_a_store_that_drops_out(cli, store, monkeypatch):
+    def away(*_):
+        raise TrackingError("away")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("dtexp.experiment.tracking.writing.write", away)
+        assert "dtexp sync" in cli("-m", "dataset=iris", "algo=id3,c45", status=2)
+
+    assert cli("sync").endswith(": 2.\n")
+
+    assert len(leaderboard(cli)) == len(store.search("params.dataset = 'iris'")) == 2

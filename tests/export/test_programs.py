@@ -1,0 +1,160 @@
+"""Exported SQL and Python give the model's answers, on the rows where that is hardest."""
+
+import sqlite3
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pytest
+import sqlglot
+
+from dtexp import (
+    C45Classifier,
+    CARTClassifier,
+    CARTRegressor,
+    DtexpError,
+    ForestClassifier,
+    GBDTClassifier,
+    GBDTRegressor,
+    ID3Classifier,
+)
+from dtexp.export.python import to_python
+from dtexp.export.scoring import answers
+from dtexp.export.sql import to_sql
+from dtexp.export.sql_words import Words
+from dtexp.tree.splits import ANY_VALUE
+from tests.tables import mixed
+
+NAMES = {
+    "real": '月收入 "税后"',
+    "count": "收入[元]",
+    "colour": "${x}",
+    "noise": "收入(元)'; DROP TABLE t; --",
+}
+LEVELS = {"a": "O'Neil", "b": "甲<乙>&", "c": "[red]", "d": "=1+1", "e": "back\\"}
+CLASSES = np.array(["<=50K", ">50K", "it's"])
+TREES = [
+    ID3Classifier(),
+    ID3Classifier(missing="side", categorical="subset"),
+    C45Classifier(),
+    C45Classifier(categorical="subset", cost_matrix={"<=50K": {">50K": 4}}),
+    CARTClassifier(),
+    CARTClassifier(prune="none", cost_matrix={"<=50K": {">50K": 4}}),
+    CARTClassifier(prune="none", missing="surrogate"),
+    CARTClassifier(prune="ebp", missing="surrogate", categorical="multiway"),
+    CARTClassifier(max_depth=0),
+    CARTRegressor(prune="none", missing="fractional"),
+    CARTRegressor(categorical="multiway"),
+]
+
+
+def table(seed, n_classes):
+    X, y = mixed(seed, 150, n_classes, gaps=0.15)
+    X["day"] = pd.Timestamp("2024-01-01") + pd.to_timedelta((X.real + X.noise).mul(24).round(), "h")
+    X["day"] = X.day.dt.floor("D") if seed % 2 else X.day
+    return X.assign(colour=X.colour.map(LEVELS)).rename(columns=NAMES), CLASSES[
+        y
+    ] if n_classes else y
+
+
+def fitted_with_hard_rows(model, seed):
+    """New rows, with gaps, unseen levels, and values on and beside every threshold."""
+    n_classes = 3 * (model.task == "classification")
+    model.fit(*table(seed, n_classes))
+    rows = [table(seed + 1, n_classes)[0]]
+    rows += [rows[0].assign(**{"${x}": "unseen"}), rows[0].assign(flag="unseen")]
+    tree = getattr(model, "tree_", None) or model.trees_[0]
+    for split in [*tree.splits[tree.internal_nodes], *tree.pools.surrogates][:40]:
+        feature = tree.schema.features[split.feature]
+        edges = tree.pools.edges[split.start : split.stop].tolist() or [split.threshold]
+        for edge in edges if feature.levels is None and edges != [ANY_VALUE] else ():
+            near = [edge, np.nextafter(edge, np.inf), np.nextafter(edge, -np.inf)]
+            near = pd.to_datetime([edge - 1, edge, edge + 1], unit="s") if feature.is_date else near
+            rows += [rows[0][:8].assign(**{feature.name: value}) for value in near]
+    return pd.concat(rows, ignore_index=True)
+
+
+def run_sql(query, rows, engine):
+    if engine == "duckdb":
+        with duckdb.connect() as database:
+            database.register("my rows", rows)
+            return database.sql(query).df()
+    database = sqlite3.connect(":memory:")
+    rows.to_sql("my rows", database, index=False)
+    return pd.read_sql(query, database)
+
+
+def assert_same_answers(found, expected):
+    for name in found.columns.intersection(expected.columns):
+        assert found[name].tolist() == pytest.approx(expected[name].tolist(), abs=1e-9), name
+    assert set(expected) - set(found) <= {"leaf"}
+
+
+@pytest.mark.parametrize(
+    ("dialect", "engine"),
+    [(None, "sqlite"), (None, "duckdb"), ("sqlite", "sqlite"), ("duckdb", "duckdb")],
+)
+@pytest.mark.parametrize("model", TREES)
+def test_sql(model, dialect, engine):
+    rows = fitted_with_hard_rows(model, seed=dialect is None)
+
+    found = run_sql(to_sql(model.tree_, model.costs_, "my rows", dialect), rows, engine)
+
+    assert_same_answers(found, answers(model, rows))
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        *TREES,
+        ForestClassifier(n_estimators=4, voting="hard"),
+        GBDTClassifier(n_estimators=4),
+        GBDTRegressor(n_estimators=4),
+    ],
+)
+def test_python(model):
+    rows, program = fitted_with_hard_rows(model, 0), {}
+    source = to_python(model)
+
+    exec(source, program)
+
+    assert_same_answers(
+        pd.DataFrame(map(program["predict"], rows.to_dict("records"))), answers(model, rows)
+    )
+    assert "import dtexp" not in source
+
+
+@pytest.mark.parametrize("dialect", ["postgres", "mysql", "tsql", "spark", "oracle"])
+def test_other_dialects_parse_as_one_statement_with_the_same_names(dialect):
+    model = C45Classifier().fit(*table(0, 3))
+
+    (statement,) = sqlglot.parse(to_sql(model.tree_, None, "db.rows", dialect), dialect)
+
+    names = {column.name for column in statement.find_all(sqlglot.exp.Column)}
+    assert {
+        model.schema_.names[at] for at in model.tree_.splits["feature"][model.tree_.internal_nodes]
+    } <= names
+
+
+def test_sqlite_reads_every_number_exactly():
+    rng, database = np.random.default_rng(0), sqlite3.connect(":memory:")
+
+    for value in rng.normal(size=4000) * 10.0 ** rng.integers(-300, 300, 4000):
+        assert database.execute(f"SELECT {Words(None).number(value)}").fetchone()[0] == value
+
+
+@pytest.mark.parametrize("engine", ["sqlite", "duckdb"])
+def test_a_tree_1500_deep_and_a_boolean_column(engine):
+    X = pd.DataFrame({"x": np.arange(1500.0), "owner": np.arange(1500) % 5 == 0})
+    model = CARTClassifier(prune="none").fit(X, (X.x + X.owner) % 2)
+
+    assert_same_answers(
+        run_sql(to_sql(model.tree_, None, "my rows", None), X, engine), answers(model, X)
+    )
+
+
+def test_classes_that_differ_by_case_alone_are_refused():
+    model = ID3Classifier().fit([[0], [1]], ["a", "A"])
+
+    with pytest.raises(DtexpError, match="cannot tell these columns apart: p_A, p_a"):
+        to_sql(model.tree_, None, "t", None)

@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+
+from dtexp import CARTClassifier
+from dtexp.resampling import Splitter
+
+RNG = np.random.default_rng(0)
+STRATA, GROUPS, TIMES = (
+    RNG.choice(3, 203, p=[0.7, 0.2, 0.1]),
+    RNG.integers(30, size=203),
+    RNG.integers(24, size=203),
+)
+
+
+def splits_of(splitter):
+    return [*splitter.folds(5, RNG), splitter.hold_out(0.3, RNG)]
+
+
+def test_folds_hold_each_row_out_once_and_keep_proportions():
+    *folds, (_, held) = splits_of(Splitter(203, STRATA))
+
+    assert sorted(np.concatenate([test for _, test in folds])) == list(range(203))
+    assert np.ptp([np.bincount(STRATA[test]) for _, test in folds], axis=0).max() <= 1
+    assert np.bincount(STRATA[held]) == pytest.approx(0.3 * np.bincount(STRATA), abs=1)
+
+
+def test_no_group_is_on_both_sides():
+    for train, test in splits_of(Splitter(203, STRATA, groups=GROUPS)):
+        assert len(test) > 25
+        assert not set(GROUPS[train]) & set(GROUPS[test])
+
+
+def test_held_out_rows_are_later():
+    for train, test in splits_of(Splitter(203, STRATA, times=TIMES)):
+        assert TIMES[train].max() < TIMES[test].min()
+
+
+@pytest.mark.parametrize("prune", ["ccp", "rep"])
+def test_pruning_is_not_fooled_by_repeated_rows_of_one_group(prune):
+    rng = np.random.default_rng(0)
+    groups = np.repeat(np.arange(60), 8)
+    X, y = rng.normal(size=(60, 3))[groups], (rng.random(60) < 0.25)[groups]
+
+    def error(**given):
+        return CARTClassifier(prune=prune).fit(X, y, **given).measures()["tree/estimated_error"]
+
+    assert error() < 0.02 < 0.15 < error(groups=groups)
