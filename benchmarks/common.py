@@ -15,7 +15,7 @@ N_TEST = 20_000
 
 
 def synthetic(n_rows: int, n_columns: int, n_classes: int = 2) -> tuple[np.ndarray, ...]:
-    """Training and test parts; half the columns inform (50 at most), and 5 % of labels are noise."""
+    """Training and test parts; half the columns inform (50 at most); 5 % of labels are noise."""
     X, y = make_classification(
         n_rows + N_TEST,
         n_columns,
@@ -48,10 +48,8 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     """Markdown, a row at a time."""
     print(f"\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
     for row in rows:
-        print(
-            f"| {' | '.join(f'{cell:.3g}' if isinstance(cell, float) else str(cell) for cell in row)} |",
-            flush=True,
-        )
+        cells = (f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in row)
+        print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def versus(ours: float, theirs: float) -> tuple[float, float, str]:

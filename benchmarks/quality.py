@@ -15,9 +15,9 @@ from dtexp.experiment.scores import Predictions, score
 from dtexp.experiment.statistics import corrected_t_tests
 from dtexp.resampling import Splitter
 
-TREE_SETS = """anneal anneal-orig autos balance-scale breast-w colic credit-a credit-g diabetes glass
-heart-c heart-h hepatitis hypothyroid iris labor letter segment sick sonar vehicle waveform vote
-soybean mushroom kr-vs-kp adult""".split()  # noqa: SIM905
+TREE_SETS = """anneal anneal-orig autos balance-scale breast-w colic credit-a credit-g diabetes
+glass heart-c heart-h hepatitis hypothyroid iris labor letter segment sick sonar vehicle waveform
+vote soybean mushroom kr-vs-kp adult""".split()  # noqa: SIM905
 ENSEMBLE_SETS = """breast-w colic credit-a credit-g diabetes heart-c ionosphere kr-vs-kp sick sonar
 vehicle vote""".split()  # noqa: SIM905
 

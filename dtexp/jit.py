@@ -25,6 +25,12 @@ Array = NDArray[Any]
 Record = Any  # one element of a `record` array; writing to its fields writes to the array
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# Casts within kernels. An unsigned index spares the check for a negative one.
+int32: Any = np.int32
+int64: Any = np.int64
+uint32: Any = np.uint32
+uint64: Any = np.uint64
+
 
 def record(**fields: type) -> np.dtype[Any]:
     """A structured dtype whose fields read as attributes, compiled or not."""
@@ -65,11 +71,11 @@ def kernel(function: Any = None, *, inner: bool = False, inline: bool = False) -
     if inner or inline:
         return numba.njit(function, no_cpython_wrapper=True, forceinline=inline, **flags)
     folder = _cache_folder()
-    previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder  # type: ignore[attr-defined]
+    previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
     try:
         return numba.njit(function, cache=folder is not None, **flags)
     finally:
-        numba.config.CACHE_DIR = previous  # type: ignore[attr-defined]
+        numba.config.CACHE_DIR = previous
 
 
 @cache
@@ -81,7 +87,7 @@ def compile_impurity(impurity: Callable[[Array, float], float]) -> Any:
     compiled = numba.njit(getattr(impurity, "py_func", impurity), error_model="numpy")
 
     def from_pointer(counts: Any, n_classes: int, total: float) -> float:
-        return compiled(numba.carray(counts, n_classes), total)  # type: ignore[no-any-return]
+        return compiled(numba.carray(counts, n_classes), total)
 
     signature = numba.float64(numba.types.CPointer(numba.float64), numba.intp, numba.float64)
     return numba.cfunc(signature)(from_pointer)

@@ -1,4 +1,4 @@
-"""J48 and rpart, run on the tables that dtexp gets. They come from Debian's weka and r-cran-rpart."""
+"""J48 and rpart, from Debian's weka and r-cran-rpart, run on the tables that dtexp gets."""
 
 import subprocess
 import tempfile

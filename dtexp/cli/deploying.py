@@ -84,7 +84,8 @@ def explain_row(stored: StoredRun, options: Any) -> None:
     sheet, features = _read(stored, model, options)
     if not 1 <= options.row <= len(features):
         raise DtexpError(
-            f"--row {options.row}: {sheet.source} has rows 1 to {len(features):,}, below its header."
+            f"--row {options.row}: {sheet.source} has rows 1 to "
+            f"{len(features):,}, below its header."
         )
     print(*row_path(model, features.iloc[[options.row - 1]]), sep="\n")
 
@@ -130,6 +131,7 @@ def _rules(stored: StoredRun, model: TreeEstimator) -> bytes:
 def _single_tree(model: Any, what: str) -> TreeEstimator:
     if not isinstance(model, TreeEstimator):
         raise DtexpError(
-            f"{what} needs a single tree, and this is a {type(model).__name__}. It exports as python or json."
+            f"{what} needs a single tree, and this is a {type(model).__name__}. It "
+            "exports as python or json."
         )
     return model

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
+from threading import Event
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
@@ -40,11 +41,11 @@ def progress(label: str) -> Iterator[Callable[[int, int | None], None]]:
     """A bar that vanishes at the end, and a notice if kernels must be compiled first."""
     from dtexp.jit import on_compilation
 
-    console, notified = Console(stderr=True), []
+    console, notified = Console(stderr=True), Event()
 
     def notify() -> None:
-        if not notified:
-            notified.append(True)
+        if not notified.is_set():
+            notified.set()
             console.print("Compiling the engine for this machine. This happens once.", style="dim")
 
     columns = TextColumn(label), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()

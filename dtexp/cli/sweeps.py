@@ -88,7 +88,8 @@ class Sweep:
         except TrackingError:
             n_kept = len(list(unlogged_folder(self.tracking).glob("*")))
             raise DtexpError(
-                f"{store.place} stopped answering. Results kept in {unlogged_folder(self.tracking)}: "
+                f"{store.place} stopped answering. Results kept in "
+                f"{unlogged_folder(self.tracking)}: "
                 f"{n_kept}. Once it is back, run `dtexp sync` and then `dtexp compare`."
             ) from None
         finally:

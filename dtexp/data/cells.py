@@ -41,7 +41,7 @@ TRUTH_WORDS = {"true", "false", "yes", "no", "y", "n"}
 def read_column(
     sheet: Sheet, name: str, reading: Reading, kind: Kind | None = None
 ) -> "pd.Series[Any]":
-    """The column as `kind`, or as what most of its cells are. A cell that then misfits is an error."""
+    """The column as `kind`, or as what most cells are. A cell that then misfits is an error."""
     cells, markers = sheet.columns[name], [str(marker) for marker in reading.missing or ()]
     if is_text(cells):
         return _TextColumn(sheet, name, reading).read(kind)
@@ -78,7 +78,7 @@ class _TextColumn:
         return ~pc.is_in(pc.utf8_lower(self.texts), gap_words).to_numpy(zero_copy_only=False)
 
     def read(self, kind: Kind | None) -> "pd.Series[Any]":
-        values = None
+        values: pd.Series[Any] | None = None
         if kind == "numbers" or (kind is None and not has_codes(self.texts)):
             values = self._numbers(required=kind is not None)
         if values is None and kind != "text":

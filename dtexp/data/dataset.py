@@ -151,7 +151,8 @@ def _choose_features(
     if named or not kept:
         return features
     notices += [
-        f"Column '{name}' is left out: {source.left_out[name]}. To use it, name it in dataset.features."
+        f"Column '{name}' is left out: {source.left_out[name]}. To use it, name "
+        "it in dataset.features."
         for name in features
         if name in source.left_out
     ]

@@ -1,5 +1,6 @@
 """Dates as people write them."""
 
+import calendar
 from typing import Any
 
 import pandas as pd
@@ -33,10 +34,10 @@ def parse_dates(texts: "pd.Series[str]", dayfirst: bool | None) -> "pd.Series[An
         if dayfirst is None:
             dayfirst = bool((first > 12).any() or (parts[1] == ".").all())
             if not dayfirst and not (second > 12).any() and (first != second).any():
-                raise AmbiguousDates(int((first != second).idxmax()))
+                raise AmbiguousDates(parts.index[first != second][0])
         # Spelling the month out keeps the parser from swapping the two where it sees fit.
         day, month = (first, second) if dayfirst else (second, first)
-        names = dict(enumerate("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(), 1))
+        names = dict(enumerate(calendar.month_abbr))
         if len(parts):
             rest[parts.index] = (
                 day.astype(str) + " " + month.map(names).astype(str) + " " + parts[3]

@@ -126,7 +126,8 @@ class _Blocks:
             if self.ragged is None:
                 raise
             raise DtexpError(
-                f"{self.path.name}, row {self.ragged.number} has {self.ragged.actual_columns} cells "
+                f"{self.path.name}, row {self.ragged.number} has "
+                f"{self.ragged.actual_columns} cells "
                 f"where the table has {self.width}: {self.ragged.text[:60]!r}. Correct or remove "
                 f"that row; a cell with {self.separator!r} in it needs quotes around it."
             ) from None

@@ -53,7 +53,8 @@ def _read_workbook(path: Path, reading: Reading) -> Sheet:
             ]
             if len(tables) > 1:
                 raise DtexpError(
-                    f"{path.name} has tables on several sheets: {abridge(tables)}. Choose one with dataset.sheet."
+                    f"{path.name} has tables on several sheets: {abridge(tables)}. Choose "
+                    "one with dataset.sheet."
                 )
             cells = sheets[(tables or names)[0]].to_python(skip_empty_area=False)
     except CalamineError as problem:

@@ -24,7 +24,7 @@ PATTERNS = {"point": _pattern(".", ","), "comma": _pattern(",", ".")}
 def guess_decimal(rows: list[list[str]]) -> str | None:
     """The decimal mark that a sample of cells proves, if it proves just one."""
     marked = {cell.rstrip("% ") for row in rows for cell in row[:200] if "," in cell or "." in cell}
-    proven = set()
+    proven: set[str] = set()
     for cell in marked:
         fitting = [mark for mark, pattern in PATTERNS.items() if re.match(pattern, cell)]
         proven.update(fitting if len(fitting) == 1 else ())

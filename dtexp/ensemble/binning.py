@@ -7,7 +7,7 @@ import numpy as np
 from dtexp.grow.discretise import quantile_cuts
 from dtexp.grow.thresholds import midpoints
 from dtexp.grow.training import Training
-from dtexp.jit import Array, kernel
+from dtexp.jit import Array, kernel, uint32
 from dtexp.tree.splits import ANY_VALUE, Matrix
 
 N_BINS = 256
@@ -16,7 +16,7 @@ MOST_SAMPLED_ROWS = 50_000  # from which the edges are found
 
 
 class Binning(NamedTuple):
-    """A numeric bin b holds values up to keys[column, b]; a categorical one the level keys[column, b].
+    """Bin b holds the numbers up to keys[column, b], or the level keys[column, b].
 
     Keys ascend, and end in ANY_VALUE. Levels too rare to get a bin count as gaps.
     """
@@ -93,7 +93,7 @@ def _find_bins(
             while step:
                 probed = keys[step - 1 :]
                 for at in range(len(block)):
-                    bins[at] += np.uint32(step * (probed[bins[at]] < cells[at]))
+                    bins[at] += uint32(step * (probed[bins[at]] < cells[at]))
                 step >>= 1
             for at in range(len(block)):
                 unbinned = np.isnan(cells[at]) or (

@@ -34,7 +34,8 @@ class TreeBuilder:
         if widest * n_cells * 8 * (2 + len(parts) / 2) > MOST_HISTOGRAM_BYTES:
             raise DtexpError(
                 f"algo.max_depth={max_depth} on {values.shape[1]:,} columns needs more than "
-                f"{MOST_HISTOGRAM_BYTES >> 30} GB of histograms. Lower it, or raise algo.min_samples_leaf."
+                f"{MOST_HISTOGRAM_BYTES >> 30} GB of histograms. Lower it, or raise "
+                "algo.min_samples_leaf."
             )
         self.binning, self.max_depth, self.least_rows, self.team, self.widest = (
             binning,
@@ -114,7 +115,7 @@ class TreeBuilder:
         return [shard.rows[depth % 2, slice(*shard.ranges[node])] for shard in self.shards]
 
     def as_tree(self, nodes: Array, schema: Schema, gain_scale: float) -> Tree:
-        """A node's value is its step, its weight its rows, and its impurity the loss saved below it."""
+        """A node's value is its step, its weight its rows, its impurity the loss saved below."""
         splits, saved = np.zeros(len(nodes), SPLIT), np.zeros(len(nodes))
         levels = np.empty(len(nodes) * GAP_BIN // 2 * int(schema.is_category.any()), np.int32)
         n_levels = _write_splits(nodes, self.sides, self.binning, splits, levels, saved)

@@ -173,7 +173,7 @@ class _Booster:
         return builder.as_tree(nodes, self.schema, curvature_scale / slope_scale / slope_scale)
 
     def _refit_leaves(self, nodes: Array, depths: Array, weights: list[Array]) -> None:
-        for leaf in np.flatnonzero((nodes["first_child"] == 0) & (nodes["packed"] != 0)):
+        for leaf in np.flatnonzero((nodes["first_child"] == 0) & (nodes["packed"] != 0)).tolist():
             # Sorted, so that sums are taken in one order however the rows are sharded.
             parts = list(enumerate(map(np.sort, self.builder.rows_of(leaf, depths[leaf]))))
             residuals = np.concatenate(

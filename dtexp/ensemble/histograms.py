@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dtexp.ensemble.binning import N_BINS
-from dtexp.jit import Array, kernel, prefetch, record
+from dtexp.jit import Array, int64, kernel, prefetch, record, uint64
 
 LOW_HALF = 0xFFFFFFFF
 LOOKAHEAD = 12  # rows; a node's are scattered, so the processor cannot foresee them
@@ -45,8 +45,8 @@ def pack(
     """Quantise the rows' weighted slopes, and put every row in the root."""
     packed, rows = shard.packed, shard.rows[0]
     for row in range(len(packed)):
-        slope = np.int64(np.rint(descent[row] * weights[row] * scales[0]))
-        packed[row] = (slope << 32) + np.int64(np.ceil(curvature[row] * weights[row] * scales[1]))
+        slope = int64(np.rint(descent[row] * weights[row] * scales[0]))
+        packed[row] = (slope << 32) + int64(np.ceil(curvature[row] * weights[row] * scales[1]))
         rows[row] = row
     shard.ranges[0, 0], shard.ranges[0, 1] = 0, len(packed)
 
@@ -83,12 +83,12 @@ def lighter_branch(nodes: Array, first_child: int) -> int:
 @kernel(inline=True)
 def _divide(source: Array, bins: Array, sides: Array, target: Array) -> int:
     """Fill the left branch from the front and the right from the back, without a jump."""
-    left, right = np.uint64(0), np.uint64(len(source) - 1)
+    left, right = uint64(0), uint64(len(source) - 1)
     for at in range(len(source)):
         row = target[left] = target[right] = source[at]
-        side = np.uint64(sides[bins[row]] & 1)
-        left, right = left + np.uint64(1) - side, right - side
-    return np.int64(left)
+        side = uint64(sides[bins[row]] & 1)
+        left, right = left + uint64(1) - side, right - side
+    return int64(left)
 
 
 @kernel(inner=True)
@@ -96,7 +96,7 @@ def _count(shard: Shard, rows: Array, histogram: Array) -> None:
     histogram[:] = 0
     by_row, packed, n_columns = shard.by_row, shard.packed, shard.by_row.shape[1]
     for at in range(len(rows)):
-        soon = np.int64(rows[np.uint64(min(at + LOOKAHEAD, len(rows) - 1))])
+        soon = int64(rows[uint64(min(at + LOOKAHEAD, len(rows) - 1))])
         prefetch(by_row, soon * n_columns)
         prefetch(by_row, soon * n_columns + n_columns - 1)
         prefetch(packed, soon)

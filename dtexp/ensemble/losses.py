@@ -1,6 +1,7 @@
 """Boosting's losses. Scores have one row an output and one column a case."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -136,4 +137,8 @@ def probabilities(scores: Array) -> Array:
     return shares / shares.sum(axis=1, keepdims=True)
 
 
-REGRESSION_LOSSES = {"squared_error": SquaredError, "absolute_error": AbsoluteError, "huber": Huber}
+REGRESSION_LOSSES: dict[str, Callable[[], Loss]] = {
+    "squared_error": SquaredError,
+    "absolute_error": AbsoluteError,
+    "huber": Huber,
+}

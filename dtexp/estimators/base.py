@@ -102,9 +102,10 @@ class Estimator(BaseEstimator, ABC):
     def _adopt(self, schema: Schema, named: bool) -> None:
         """Set the fitted attributes that scikit-learn expects."""
         self.schema_, self.n_features_in_, self.costs_ = schema, len(schema.features), None
-        vars(self).pop("feature_names_in_", None)
         if named:
             self.feature_names_in_ = np.array(schema.names, dtype=object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
         if schema.classes is not None:
             text = isinstance(schema.classes[0], str)
             labels = np.array(schema.classes, dtype=object if text else None)

@@ -40,7 +40,7 @@ def neural_network(
     from sklearn.neural_network import MLPClassifier, MLPRegressor
 
     network = (MLPRegressor if task == "regression" else MLPClassifier)(
-        tuple(hidden_layer_sizes),
+        hidden_layer_sizes=tuple(hidden_layer_sizes),
         alpha=alpha,
         learning_rate_init=learning_rate_init,
         max_iter=max_iter,

@@ -18,9 +18,9 @@ from dtexp.tree import Tree
 
 
 class Forest(Ensemble):
-    """After `fit`: `trees_`, `oob_score_` (accuracy, or mean squared error), `feature_importances_`."""
+    """After `fit`: `trees_`, `oob_score_`, `curves_`, `feature_importances_`."""
 
-    voting: str
+    voting: Any
     bootstrap: bool
     max_features: Any
 
@@ -50,7 +50,7 @@ class Forest(Ensemble):
         raise AttributeError("An out-of-bag score needs bootstrap=True and oob_score=True.")
 
     def permutation_importances(self, X: Any, y: Any, sample_weight: Any = None) -> Array:
-        """The mean rise in a tree's out-of-bag error when a column is shuffled. Pass what `fit` had."""
+        """The rise in out-of-bag error when each column is shuffled. Pass what `fit` had."""
         self._check_fitted()
         if not self.bootstrap:
             raise DtexpError(
@@ -66,7 +66,8 @@ class Forest(Ensemble):
         super().check_settings(n_columns)
         if isinstance(self.max_features, int | np.integer) and self.max_features > n_columns:
             raise Unsuited(
-                f"algo.max_features={self.max_features} is more than the {n_columns} columns there are."
+                f"algo.max_features={self.max_features} is more than the "
+                f"{n_columns} columns there are."
             )
 
     def _bagging(self, settings: dict[str, Any], training: Training) -> Bagging:

@@ -19,12 +19,12 @@ from dtexp.tree import Tree
 class Boosting(Ensemble):
     """After `fit`: `trees_`, `start_`, `n_estimators_`, `curves_`, `feature_importances_`."""
 
-    loss: str
+    loss: Any
 
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, times: Any = None
     ) -> Self:
-        """Early stopping's validation part keeps each of `groups` together, and the order of `times`."""
+        """Early stopping keeps each of `groups` together, and the order of `times`."""
         settings = BoostingSettings(**self._checked_settings())
         training = self._read_training(X, y, sample_weight, groups, times)
         loss: Loss = LogLoss(training.width)
@@ -59,7 +59,8 @@ class Boosting(Ensemble):
         suited = ("log_loss",) if self.task == "classification" else tuple(REGRESSION_LOSSES)
         if self.loss not in ("auto", *suited):
             raise Unsuited(
-                f"algo.loss={self.loss} does not suit {self.task}. Choices: auto, {', '.join(suited)}."
+                f"algo.loss={self.loss} does not suit {self.task}. Choices: "
+                f"auto, {', '.join(suited)}."
             )
 
     def _contribution(self, tree: Tree) -> Array:

@@ -72,7 +72,7 @@ def prepare(
     schema = Schema.infer(table if counted.all() else table[counted], classes)
     n_declared = max(len(classes or ()), 0 if declared is None else len(declared))
     values = schema.encode(table)
-    had_gaps = np.isnan(values).any(axis=0).tolist()
+    had_gaps: Any = np.isnan(values).any(axis=0).tolist()
     if any(had_gaps):
         pairs = zip(schema.features, had_gaps, strict=True)
         schema = replace(schema, features=tuple(replace(each, had_gaps=had) for each, had in pairs))

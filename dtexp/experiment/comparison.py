@@ -224,7 +224,7 @@ def _verdict(
     rivals = table[(table["p_value"] >= LEVEL) & is_tree]
     if len(rivals):
         smallest = rivals.loc[rivals["leaves"].idxmin()]
-        size = plural(round(float(smallest["leaves"]), 1), "leaf", "leaves")  # type: ignore[arg-type]
+        size = plural(round(float(smallest["leaves"]), 1), "leaf", "leaves")
         lines.append(
             f"The smallest tree that is not clearly worse is {_label(smallest, keys)}, with {size}."
         )
@@ -232,7 +232,8 @@ def _verdict(
         lines.append("Every single tree is clearly worse.")
     if len(table) >= MANY_LEARNERS and n_worse < len(table) - 1:
         lines.append(
-            f"The best of {len(table)} was picked on these same folds, so its score is likely to be optimistic."
+            f"The best of {len(table)} was picked on these same folds, so its score is "
+            "likely to be optimistic."
         )
     return lines
 

@@ -20,7 +20,6 @@ from dtexp.experiment.scores import Predictions, score
 from dtexp.jit import Array
 from dtexp.registry import ALGORITHMS, CRITERIA, PRUNERS, Unsuited
 from dtexp.settings.checking import parameters
-from dtexp.settings.run import RunSettings
 from dtexp.tree.schema import level_text
 
 
@@ -85,7 +84,8 @@ def prepare_job(config: Config) -> Job:
         if group not in takes and config.choices[group].name != neutral:
             reason = ALGORITHMS.get(config.algo.name).traits.get(f"no_{group}", "it grows no tree")
             raise Unsuited(
-                f"{group}={config.choices[group].option} means nothing for algo={config.algo.option}: {reason}."
+                f"{group}={config.choices[group].option} means nothing for "
+                f"algo={config.algo.option}: {reason}."
             )
     PRUNERS.get(config.prune.name, data.task)
     criterion = config.criterion
@@ -103,9 +103,7 @@ def prepare_job(config: Config) -> Job:
         eval=_with_whole_path(config.eval),
         algo=_with_known_classes(config.algo, data),
         criterion=criterion,
-        run=RunSettings(
-            **vars(config.run) | {"metric": config.run.metric or _default_metric(data)}
-        ),
+        run=replace(config.run, metric=config.run.metric or _default_metric(data)),
     )
     job = Job(config, plan_evaluation(config, data))
     _check_metric(job)

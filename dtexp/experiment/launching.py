@@ -14,7 +14,7 @@ from dtexp.errors import DtexpError
 from dtexp.experiment.composing import from_hydra
 from dtexp.experiment.config import Config
 from dtexp.parallel import count_threads
-from dtexp.settings.run import LOWER_IS_BETTER, RunSettings, Tracking
+from dtexp.settings.run import LOWER_IS_BETTER, Tracking
 
 MOST_VALUES_CHECKED = 4  # of a longer list only the ends are, since each check takes 50 ms
 
@@ -112,4 +112,4 @@ def with_thread_budget(config: Config, about: Any) -> Config:
     n_threads = launcher.get("cpus_per_task") or n_cores // (
         n_workers if n_workers > 0 else n_cores
     )
-    return replace(config, run=RunSettings(**vars(config.run) | {"threads": max(n_threads, 1)}))
+    return replace(config, run=replace(config.run, threads=max(n_threads, 1)))

@@ -21,7 +21,10 @@ def model_notices(job: Job, model: Any, unseen: Mapping[str, int]) -> Iterator[s
             if settings["discretise"] == "quantile"
             else "bins by the MDL rule"
         )
-        yield f"Numeric columns are discretised on the training rows, into {how}: {abridge(numeric, 5)}."
+        yield (
+            f"Numeric columns are discretised on the training rows, into {how}: "
+            f"{abridge(numeric, 5)}."
+        )
     if model.tree_.n_leaves == 1 < model.pruned_.n_leaves_unpruned:
         advice = " It found no split that predicts better."
         if prune != "ccp_shrink" and job.data.classes:

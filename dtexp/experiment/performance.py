@@ -17,7 +17,7 @@ def confusion_table(predictions: Predictions, classes: list[object]) -> pd.DataF
     table = pd.DataFrame(
         predictions.confusion(), columns=[f"predicted {label}" for label in classes]
     )
-    table.insert(0, "actual", classes)  # type: ignore[arg-type]
+    table.insert(0, "actual", classes)
     return table
 
 

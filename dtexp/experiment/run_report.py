@@ -84,7 +84,9 @@ def _tree_parts(result: Result, tables: dict[str, pd.DataFrame]) -> dict[str, An
         "legend": (model.schema_.classes or ())[: len(PALETTE)],
         "pruning_chart": chart.svg() if len(sequence) > 1 else "",
         "rules": _cells(brief.nlargest(MOST_RULES, "train_rows")),
-        "rules_note": f"{largest} of the chosen tree. rules.csv adds intervals and the route of gaps.",
+        "rules_note": (
+            f"{largest} of the chosen tree. rules.csv adds intervals and the route of gaps."
+        ),
     }
 
 

@@ -11,7 +11,7 @@ LEVEL = 0.05
 
 
 def _corrected_variance_factor(n_folds: int, test_to_train: float) -> float:
-    """Folds share training rows, so their mean varies more than 1/n says (Nadeau and Bengio 2003)."""
+    """Folds share training rows, so their mean varies more than 1/n (Nadeau and Bengio 2003)."""
     return 1 / n_folds + test_to_train
 
 
@@ -60,7 +60,7 @@ class RankTest(NamedTuple):
 
 
 def rank_test(scores: Array) -> RankTest:
-    """Friedman's test, with Nemenyi's as post-hoc; scores are learners × data sets, higher better."""
+    """Friedman's test, then Nemenyi's; scores are learners × data sets, higher better."""
     from scipy import stats  # which takes half a second to import
 
     n_learners, n_sets = scores.shape

@@ -81,7 +81,10 @@ def model_lines(result: Result) -> Iterator[str]:
         )
         yield config.algo.option + size
         return
-    before = f"{metrics['tree/leaves_unpruned']:,.0f} leaves before pruning, {metrics['tree/leaves']:,.0f} after"
+    before = (
+        f"{metrics['tree/leaves_unpruned']:,.0f} leaves before pruning, "
+        f"{metrics['tree/leaves']:,.0f} after"
+    )
     size = (
         plural(metrics["tree/leaves"], "leaf", "leaves") if config.prune.name == "none" else before
     )
@@ -131,4 +134,6 @@ def score_lines(result: Result) -> Iterator[str]:
     yield evaluation_line(result)
     yield from aligned(rows, (0, 2) if len(result.folds) else (0,))
     if "pooled" in (row[2] for row in rows):
-        yield "pooled: some folds cannot define it, so it is taken on all their predictions together"
+        yield (
+            "pooled: some folds cannot define it, so it is taken on all their predictions together"
+        )

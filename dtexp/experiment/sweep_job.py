@@ -48,4 +48,5 @@ def _run(config: Config, parent: Parent | None, label: str) -> tuple[float, Outc
                     f"test/{job.metric}", scores.get(f"train/{job.metric}", math.nan)
                 )
                 return score, Outcome("reused", label, earlier.info.run_id)
-    return run_logged(job, parent and parent.store, parent and parent.run_id).score, None
+    result = run_logged(job, parent.store, parent.run_id) if parent else run_logged(job, None)
+    return result.score, None

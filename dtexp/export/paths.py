@@ -77,7 +77,7 @@ class Path(NamedTuple):
 
 
 def paths(tree: Tree, exact: bool = True) -> Iterator[Path]:
-    """Depth first. Unless `exact`, they end in leaves only, and primary tests stand for surrogates."""
+    """Depth first. Unless `exact`, only to leaves, with primary tests standing for surrogates."""
     pending = [Path(0, {}, ())]
     while pending:
         path = pending.pop()

@@ -82,7 +82,7 @@ def _one_leaf(
     results = {name: map(words.number, tree.estimate[nodes, at]) for at, name in enumerate(outputs)}
     if tree.schema.classes is not None:
         labels = (tree.schema.classes[label] for label in decide(tree.estimate[nodes], costs))
-        results = {"prediction": map(words.label, labels)} | results  # type: ignore[operator]
+        results = {"prediction": map(words.label, labels)} | results
     outer = [
         f"{_case(list(zip(map(str, nodes), values, strict=True)), leaf)} AS {words.name(name)}"
         for name, values in results.items()
@@ -149,7 +149,8 @@ def _passes(gate: Gate, share: float, words: Words) -> str:
         listed = [levels[at] for at in np.flatnonzero((gate.levels[:-1] == share) != takes_unseen)]
         if listed:
             tests.append(
-                f"{column} {'NOT IN' if takes_unseen else 'IN'} ({words.levels(gate.feature, listed)})"
+                f"{column} {'NOT IN' if takes_unseen else 'IN'} "
+                f"({words.levels(gate.feature, listed)})"
             )
         elif takes_unseen:
             tests.append(f"{column} IS NOT NULL")
@@ -176,6 +177,7 @@ def _branch(tree: Tree, node: int, words: Words) -> str:
                 )
             elif asked.levels:
                 whens.append(
-                    f"WHEN {words.column(asked.feature)} IN ({words.levels(asked.feature, asked.levels)}) THEN {branch}"
+                    f"WHEN {words.column(asked.feature)} IN "
+                    f"({words.levels(asked.feature, asked.levels)}) THEN {branch}"
                 )
     return f"CASE {' '.join(whens)} ELSE {split.gap_branch} END"

@@ -31,7 +31,8 @@ class Words:
         clashing = [name for name in names if counts[name.casefold()] > 1]
         if clashing:
             raise DtexpError(
-                f"SQL cannot tell these columns apart: {abridge(clashing)}. Rename one, and train again."
+                f"SQL cannot tell these columns apart: {abridge(clashing)}. Rename "
+                "one, and train again."
             )
 
     def _name(self, name: str) -> str:

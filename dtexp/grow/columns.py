@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtexp.jit import Array, kernel
+from dtexp.jit import Array, kernel, uint32, uint64
 from dtexp.tree import Schema
 from dtexp.tree.splits import Matrix
 
@@ -53,9 +53,7 @@ def _copy_columns(matrix: Matrix, first: int, block: Array) -> None:
     """Several at a time, to read the table less often. Gaps become infinite: NaN slows the sort."""
     for row in range(block.shape[1]):
         for at in range(len(block)):
-            value = matrix.cells[
-                np.uint64(row * matrix.row_step + (first + at) * matrix.column_step)
-            ]
+            value = matrix.cells[uint64(row * matrix.row_step + (first + at) * matrix.column_step)]
             block[at, row] = np.inf if np.isnan(value) else value
 
 
@@ -64,15 +62,15 @@ def _rank_sorted(column: Array, order: Array, codes: Array, distinct: Array) -> 
     """Write dense ranks and the distinct finite values; return how many of those there are."""
     rank, previous = -1, -np.inf
     for row in order:
-        value = column[np.uint64(row)]
+        value = column[uint64(row)]
         rank += value != previous
-        codes[np.uint64(row)], distinct[np.uint64(rank)], previous = rank, value, value
+        codes[uint64(row)], distinct[uint64(rank)], previous = rank, value, value
     return rank + (previous != np.inf)
 
 
 @kernel
 def _rank_small_integers(column: Array, codes: Array, distinct: Array) -> int:
-    """As _rank_sorted but without a sort; -1 unless the column is whole numbers in a short range."""
+    """As _rank_sorted without a sort; -1 unless the column is whole numbers in a short range."""
     low, high = np.inf, -np.inf
     for value in column:
         if value != np.floor(value):
@@ -85,12 +83,12 @@ def _rank_small_integers(column: Array, codes: Array, distinct: Array) -> int:
     ranks[:] = 0
     for value in column:
         if value != np.inf:
-            ranks[np.uint32(value - low)] = 1
+            ranks[uint32(value - low)] = 1
     count = 0
     for step in range(span):
         if ranks[step]:
             distinct[count], ranks[step] = low + step, count
             count += 1
     for row in range(len(column)):
-        codes[row] = ranks[np.uint32(column[row] - low)] if column[row] != np.inf else count
+        codes[row] = ranks[uint32(column[row] - low)] if column[row] != np.inf else count
     return count

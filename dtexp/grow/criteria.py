@@ -9,7 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from dtexp.errors import DtexpError
-from dtexp.jit import Array, Record, call_impurity, compile_impurity, kernel, record
+from dtexp.jit import (
+    Array,
+    Record,
+    call_impurity,
+    compile_impurity,
+    kernel,
+    record,
+    uint32,
+)
 from dtexp.registry import CRITERIA
 from dtexp.settings.checking import Task
 
@@ -65,7 +73,7 @@ def log_table(total_weight: float) -> Array:
 def n_log_n(weight: float, logs: Array) -> float:
     """`logs` is a log_table where all weights are whole, and empty otherwise."""
     if len(logs):
-        return logs[np.uint32(weight)]
+        return logs[uint32(weight)]
     return weight * np.log2(weight) if weight > NOTHING else 0.0
 
 
@@ -75,7 +83,7 @@ def add_case(criterion: Criterion, tally: Array, case: Record) -> None:
     if criterion.regression:
         tally[1] += case.weight * case.target
     else:
-        tally[np.uint32(case.target + 1)] += case.weight
+        tally[uint32(case.target + 1)] += case.weight
 
 
 @kernel(inline=True)

@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from dtexp.grow.criteria import CUSTOM, ENTROPY, ERROR, QUADRATIC, combine, cost, n_log_n
 from dtexp.grow.ordering import POSITION
 from dtexp.grow.workspace import (
@@ -17,7 +15,7 @@ from dtexp.grow.workspace import (
     Ordering,
     Rules,
 )
-from dtexp.jit import Array, Record, kernel
+from dtexp.jit import Array, Record, kernel, uint32
 
 MOST_SCALED_LEAF = 25.0  # C4.5 never asks for more cases than this on a side of a cut
 
@@ -167,7 +165,7 @@ def _scan_tallies(
     position, best_gain, best_score, best_weight, n_admissible = -1, 0.0, 0.0, 0.0, 0
     for at in range(len(keys) - 1):
         case = cases[keys[at] & POSITION]
-        moved = np.uint32(case.target + 1)
+        moved = uint32(case.target + 1)
         had_left, had_right = left[moved], right[moved]
         has_left, has_right = had_left + case.weight, had_right - case.weight
         left[moved], right[moved] = has_left, has_right

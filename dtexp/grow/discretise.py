@@ -28,7 +28,7 @@ def discretise(training: Training, rows: Array, method: str, n_bins: int, multiw
     weights, labels = training.weights[rows], training.targets[rows].astype(np.intp)
     width = training.width if method == "mdl" else 1
     edges = [np.empty(0)] * len(n_codes)
-    for column in np.flatnonzero(~original.is_category):
+    for column in np.flatnonzero(~original.is_category).tolist():
         values = original.values_of(column)
         cells = codes[column, rows].astype(np.intp) * width + (labels if width > 1 else 0)
         counts = np.bincount(cells, weights, (len(values) + 1) * width).reshape(-1, width)[:-1]

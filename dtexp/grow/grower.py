@@ -80,7 +80,7 @@ class Grower:
         """With surrogates, rows that have no value at all are left out, as in rpart."""
         if self.rules.missing != SURROGATE or not self.training.has_gaps:
             return rows
-        has_value = ~np.isnan(self.training.values).all(axis=1)[rows]
+        has_value = ~np.isnan(self.training.values[rows]).all(axis=1)
         return rows[has_value] if has_value.any() else rows
 
     def bins(self, rows: Array) -> Bins | None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from dtexp.grow.columns import Columns
 from dtexp.grow.workspace import FRACTIONAL, WEIGHT_TIE, Rules, Workspace
-from dtexp.jit import Array, Record, kernel, record
+from dtexp.jit import Array, Record, int64, kernel, record
 from dtexp.tree.splits import (
     MULTIWAY,
     REVERSED,
@@ -102,15 +102,15 @@ def assign_branches(
     """Write each row's branch, or SPREAD. A surrogate places only rows that have none yet."""
     codes, gap_code = columns.codes[split.feature], columns.n_codes[split.feature]
     if primary and split.kind == THRESHOLD:
-        low = np.int64(split.start)
+        low = int64(split.start)
         for at in range(len(rows)):
-            code = np.int64(codes[rows[at]])
-            branches[at] = SPREAD if code == gap_code else np.int64(code > low)
+            code = int64(codes[rows[at]])
+            branches[at] = SPREAD if code == gap_code else int64(code > low)
         return
     for at in range(len(rows)):
         if not primary and branches[at] >= 0:
             continue
-        code = np.int64(codes[rows[at]])
+        code = int64(codes[rows[at]])
         if code == gap_code:
             branches[at] = SPREAD
         elif split.kind == MULTIWAY:

@@ -9,7 +9,7 @@ from dtexp.grow.partition import Arena, divide, slide_down
 from dtexp.grow.search import search_node
 from dtexp.grow.surrogates import add_surrogates
 from dtexp.grow.workspace import NODE, SCORE_TIE, WEIGHT_TIE, NodeFacts, Rules, Workspace
-from dtexp.jit import Array, Record, kernel, prefetch
+from dtexp.jit import Array, Record, kernel, prefetch, uint32
 from dtexp.tree.splits import MULTIWAY, SPREAD
 
 FINISHED, PAUSED, NEEDS_NODES, NEEDS_ROWS = range(4)  # why grow_nodes returned
@@ -94,7 +94,7 @@ def grow_nodes(
 
 @kernel(inner=True)
 def _copy_rows(rows: Array, codes: Array, targets: Array, work: Workspace) -> None:
-    """Gather a small node's scattered rows, and renumber them, so that its subtree grows in cache."""
+    """Gather and renumber a small node's scattered rows, so that its subtree grows in cache."""
     if len(work.codes_by_row):
         for at in range(len(rows)):
             prefetch(work.codes_by_row, rows[min(at + 8, len(rows) - 1)] * len(codes))
@@ -167,7 +167,7 @@ def _describe(
         value[0], value[1] = first_class, second_class
     else:
         for at in range(len(rows)):
-            value[np.uint32(cases[at].target)] += weights[at]
+            value[uint32(cases[at].target)] += weights[at]
     # Absent classes are left out, so that deep nodes get the two-class scan.
     n_present = 0
     for label in range(len(value)):
@@ -176,7 +176,7 @@ def _describe(
             n_present += 1
     if 1 < n_present < len(value):
         for at in range(len(rows)):
-            cases[at].target = work.class_slots[np.uint32(cases[at].target)]
+            cases[at].target = work.class_slots[uint32(cases[at].target)]
     return NodeFacts(criterion, n_present + 1, SCORE_TIE, logs)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from dtexp.grow.screen import Screen, screen_keys
 from dtexp.grow.workspace import RADIX_BITS, Ordering
-from dtexp.jit import Array, kernel
+from dtexp.jit import Array, int64, kernel, uint32, uint64
 
 POSITION = 0xFFFFFFFF
 FEWEST_SCREENED = 40
@@ -28,7 +28,7 @@ def order_cases(
         return _merge_cases(codes, gap_code, rows, n_classes, ordering)
     unsorted = ordering.spare[:count]
     for at in range(count):
-        unsorted[at] = np.int64(codes[rows[at]]) << 32 | at
+        unsorted[at] = int64(codes[rows[at]]) << 32 | at
     low = high = unsorted[0]
     for at in range(count):  # a loop of its own, which vectorises
         low, high = min(low, unsorted[at]), max(high, unsorted[at])
@@ -51,11 +51,11 @@ def _merge_cases(
     n_rows, count = len(rows), 0
     if n_classes:
         for at in range(n_rows):
-            cell = np.uint64(codes[rows[at]] * n_classes + np.uint32(cases[at].target))
+            cell = uint64(codes[rows[at]] * n_classes + uint32(cases[at].target))
             cells[cell] += cases[at].weight
         for code in range(gap_code + 1):
             for label in range(n_classes):
-                cell = np.uint64(code * n_classes + label)
+                cell = uint64(code * n_classes + label)
                 if cells[cell] > 0:
                     merged = cases[n_rows + count]
                     merged.weight, merged.target = cells[cell], label
@@ -63,7 +63,7 @@ def _merge_cases(
                     count += 1
         return count
     for at in range(n_rows):
-        code = np.int64(codes[rows[at]])
+        code = int64(codes[rows[at]])
         cells[2 * code] += cases[at].weight
         cells[2 * code + 1] += cases[at].weight * cases[at].target
     for code in range(gap_code + 1):
@@ -83,7 +83,7 @@ def _sort_by_counting_smaller(source: Array, target: Array) -> None:
         key, smaller = source[at], 0
         for other in range(len(source)):
             smaller += source[other] < key
-        target[np.uint64(smaller)] = key
+        target[uint64(smaller)] = key
 
 
 @kernel(inner=True)
@@ -103,15 +103,15 @@ def _radix_sort(source: Array, target: Array, low: int, high: int, buckets: Arra
         shift = 32 + done * digit_bits
         starts[:] = 0
         for at in range(len(read)):
-            starts[np.uint64((read[at] - base) >> shift & mask)] += np.uint32(1)
-        total = np.uint32(0)
+            starts[uint64((read[at] - base) >> shift & mask)] += uint32(1)
+        total = uint32(0)
         for digit in range(len(starts)):
-            starts[digit], total = total, np.uint32(total + starts[digit])
+            starts[digit], total = total, uint32(total + starts[digit])
         for at in range(len(read)):
             key = read[at]
-            digit = np.uint64((key - base) >> shift & mask)
+            digit = uint64((key - base) >> shift & mask)
             place = starts[digit]
-            written[place], starts[digit] = key, place + np.uint32(1)
+            written[place], starts[digit] = key, place + uint32(1)
         read, written = written, read
     if n_passes % 2 == 0:
         for at in range(len(source)):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dtexp.grow.workspace import WEIGHT_TIE
-from dtexp.jit import Array, kernel
+from dtexp.jit import Array, kernel, uint64
 from dtexp.tree.splits import SPREAD
 
 
@@ -54,7 +54,7 @@ def divide(arena: Arena, start: int, stop: int, n_branches: int, to: int) -> boo
         bounds[2] = bounds[3] = to + len(rows)
         left, right = bounds[0], bounds[1]
         for at in range(len(rows)):
-            place = np.uint64(right if branches[at] else left)
+            place = uint64(right if branches[at] else left)
             arena.rows[place], arena.weights[place] = rows[at], weights[at]
             left, right = left + 1 - branches[at], right + branches[at]
         return True
@@ -83,7 +83,7 @@ def divide(arena: Arena, start: int, stop: int, n_branches: int, to: int) -> boo
         first = 0 if spread else branches[at] if branches[at] >= 0 else n_branches
         for branch in range(first, n_branches if spread else first + 1):
             if not spread or shares[branch] > WEIGHT_TIE:
-                place = np.uint64(bounds[branch + 1])
+                place = uint64(bounds[branch + 1])
                 arena.rows[place] = rows[at]
                 arena.weights[place] = weights[at] * shares[branch] if spread else weights[at]
                 bounds[branch + 1] += 1

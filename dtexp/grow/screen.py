@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dtexp.grow.workspace import MOST_BUCKETS, Ordering
-from dtexp.jit import Array, kernel
+from dtexp.jit import Array, int64, kernel, uint64
 
 ROWS_A_BUCKET = 8
 MARGIN = 1 - 1e-7  # for rounding, and for ties with the best
@@ -42,10 +42,10 @@ def screen_keys(keys: Array, low: int, high: int, screen: Screen, ordering: Orde
     cells = ordering.cells[: 4 * n_buckets]
     for at in range(n_rows):
         weight, target = cases[at].weight, cases[at].target
-        cell = np.uint64(((keys[at] - base) >> (32 + shift) << 2) + 2 * (target > screen.mean))
+        cell = uint64(((keys[at] - base) >> (32 + shift) << 2) + 2 * (target > screen.mean))
         cells[cell] += weight
         if screen.regression:
-            cells[cell + np.uint64(1)] += weight * target
+            cells[cell + uint64(1)] += weight * target
     if not screen.regression:
         for bucket in range(n_buckets):
             cells[4 * bucket + 3] = cells[4 * bucket + 2]
@@ -54,13 +54,13 @@ def screen_keys(keys: Array, low: int, high: int, screen: Screen, ordering: Orde
     if not _mark_promising(cells, screen, ordering.bounds, promising):
         cells[:] = 0.0
         return 0
-    count = np.uint64(0)
+    count = uint64(0)
     for at in range(n_rows):
         key = keys[count] = keys[at]
-        count += promising[np.uint64((key - base) >> (32 + shift))]
+        count += promising[uint64((key - base) >> (32 + shift))]
 
     # Each run of other buckets becomes two cases, under the first code of its last bucket.
-    n_keys, n_cases = np.int64(count), n_rows
+    n_keys, n_cases = int64(count), n_rows
     for bucket in range(n_buckets):
         if promising[bucket]:
             continue

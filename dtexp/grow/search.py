@@ -19,7 +19,7 @@ from dtexp.grow.workspace import (
     Rules,
     Workspace,
 )
-from dtexp.jit import Array, kernel
+from dtexp.jit import Array, int64, kernel, uint64
 
 AVERAGE_SLACK = 1e-3  # how far below the mean gain C4.5 still accepts a candidate
 
@@ -68,8 +68,8 @@ def search_node(
 @kernel(inline=True)
 def _random_below(limit: int, state: Array) -> int:
     """One step of a 64-bit linear congruential generator, of which the high bits are used."""
-    state[0] = state[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-    return np.int64(state[0] >> np.uint64(33)) * limit >> 31
+    state[0] = state[0] * uint64(6364136223846793005) + uint64(1442695040888963407)
+    return int64(state[0] >> uint64(33)) * limit >> 31
 
 
 @kernel(inline=True)

@@ -7,7 +7,7 @@ import numpy as np
 
 from dtexp.grow.grower import Grower
 from dtexp.grow.training import Training
-from dtexp.jit import Array, kernel
+from dtexp.jit import Array, int64, kernel
 from dtexp.tree import Tree
 from dtexp.tree.routing import Arrivals
 
@@ -81,7 +81,7 @@ def _add_losses(
 ) -> None:
     """Charge each arrival to its node and all ancestors in sums[0], and to its node in sums[1]."""
     for at in range(len(arrivals.rows)):
-        row, node = arrivals.rows[at], np.int64(arrivals.nodes[at])
+        row, node = arrivals.rows[at], int64(arrivals.nodes[at])
         weight, target, n_sums = weights[row] * arrivals.shares[at], targets[row], 2
         while True:
             for variant in range(table.shape[1]):

@@ -96,7 +96,7 @@ class Chart:
             kept = np.flatnonzero(np.isfinite(x) & np.isfinite(y))
             if len(kept) > MOST_POINTS and not each.labels:
                 kept = kept[np.linspace(0, len(kept) - 1, MOST_POINTS).round().astype(int)]
-            labels = [each.labels[index] if each.labels else "" for index in kept]
+            labels = [each.labels[index] if each.labels else "" for index in kept.tolist()]
             points = list(
                 zip(self.x.at(x[kept]).tolist(), self.y.at(y[kept]).tolist(), labels, strict=True)
             )

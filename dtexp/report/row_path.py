@@ -31,7 +31,10 @@ def row_path(model: TreeEstimator, row: pd.DataFrame) -> Iterator[str]:
             yield f"{indent}→ leaf {node}: {verdict_text(tree, node, model.costs_)}"
         elif ending[node]:
             cell = _cell(tree, int(tree.splits[node].feature), values[0], row)
-            yield f"{indent}→ {cell}, for which no branch is known, so it stops at node {node}: {verdict_text(tree, node, model.costs_)}"
+            yield (
+                f"{indent}→ {cell}, for which no branch is known, so it stops at node {node}: "
+                f"{verdict_text(tree, node, model.costs_)}"
+            )
         onward = [child for child in tree.children(node) if reaching[child] > 0]
         pending += [(child, n_forks + (len(onward) > 1)) for child in reversed(onward)]
     answer = answers(model, row).drop(columns="leaf").to_dict("records")[0]
@@ -66,4 +69,7 @@ def _step(tree: Tree, node: int, values: Array, row: pd.DataFrame) -> str:
             "so it is shared out:" if split.gap_branch == SPREAD else "so it goes the way of gaps:"
         )
         how = "so surrogates, or else the majority, send it to" if split.n_surrogates else how
-    return f"{_cell(tree, int(split.feature), values, row)}, {how} {condition_into(tree, node).text(8)}"
+    return (
+        f"{_cell(tree, int(split.feature), values, row)}, {how} "
+        f"{condition_into(tree, node).text(8)}"
+    )

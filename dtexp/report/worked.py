@@ -67,7 +67,10 @@ def _node_lines(replay: Replay, node: int) -> Iterator[str]:
         if tree.schema.is_regression
         else counts_text(tree, node, None)
     )
-    yield f"  {plural(tree.weight[node], 'case')} ({spread}); {_impurity_name(replay)} {_exact(tree.impurity[node])}"
+    yield (
+        f"  {plural(tree.weight[node], 'case')} ({spread}); {_impurity_name(replay)} "
+        f"{_exact(tree.impurity[node])}"
+    )
     if search is None:
         yield f"  Leaf, as {_why_unsearched(replay, node)}: {verdict_text(tree, node)}."
         return
@@ -79,7 +82,10 @@ def _node_lines(replay: Replay, node: int) -> Iterator[str]:
     if unable:
         yield f"  No admissible split on: {', '.join(unable)}."
     if replay.rules.average_gain_filter and replay.rules.min_gain < search.least_gain < np.inf:
-        yield f"  Mean gain {_exact(search.least_gain + AVERAGE_SLACK)}; candidates below it do not compete."
+        yield (
+            f"  Mean gain {_exact(search.least_gain + AVERAGE_SLACK)}; candidates "
+            "below it do not compete."
+        )
     if (search.candidates["form"] != replay.criterion.form).any():
         yield "  No split lowers the error rate, so the gains above are in Gini."
     if search.winner < 0:
@@ -101,7 +107,8 @@ def _node_lines(replay: Replay, node: int) -> Iterator[str]:
         yield f"  Surrogate for the first branch: {words}."
     if search.errors_if_kept is not None:
         yield (
-            f"  Collapsed to a leaf: the subtree's training errors ({cases(search.errors_if_kept)}) are "
+            "  Collapsed to a leaf: the subtree's training errors "
+            f"({cases(search.errors_if_kept)}) are "
             f"no fewer than the leaf's ({cases(tree.errors[node])}): {verdict_text(tree, node)}."
         )
 
@@ -120,7 +127,7 @@ def candidate_table(replay: Replay, node: int) -> list[list[str]]:
     )
     corrected = replay.rules.mdl_correction and replay.criterion.form == ENTROPY
     table = [["candidate", "gain", *after, ""]]
-    for column in np.flatnonzero(search.candidates["valid"]):
+    for column in np.flatnonzero(search.candidates["valid"]).tolist():
         found = search.candidates[column]
         figures = (
             [found.split_info, found.gain / (found.split_info or np.inf)]
@@ -133,7 +140,8 @@ def candidate_table(replay: Replay, node: int) -> list[list[str]]:
         notes += ["gain too low"] * bool(found.gain < search.least_gain)
         if corrected and found.n_cuts > 1:
             notes.append(
-                f"(after MDL cost {_exact(np.log2(found.n_cuts) / tree.weight[node])} for {found.n_cuts} cuts)"
+                f"(after MDL cost {_exact(np.log2(found.n_cuts) / tree.weight[node])} "
+                f"for {found.n_cuts} cuts)"
             )
         cells = map(_exact, [found.gain, *figures[: len(after)]])
         table.append([_test_text(tree, search, column), *cells, " ".join(notes)])

@@ -86,7 +86,7 @@ class C45Settings(TreeSettings):
 
 @settings
 class ForestSettings(GrowerSettings):
-    """`max_features="auto"` is the square root of the columns for classes, and a third for numbers."""
+    """`max_features="auto"` is the root of the columns for classes, and a third for numbers."""
 
     n_estimators: TreeCount = 100
     max_features: Literal["auto", "sqrt", "log2"] | PositiveCount | Share | None = "auto"

@@ -25,7 +25,8 @@ Class = TypeVar("Class", bound=type)
 @dataclass_transform(kw_only_default=True, eq_default=False)
 def settings(cls: Class) -> Class:
     """A keyword-only dataclass that leaves equality and repr to scikit-learn."""
-    return dataclass(cls, kw_only=True, eq=False, repr=False)  # type: ignore[call-overload,no-any-return]
+    dataclass(kw_only=True, eq=False, repr=False)(cls)
+    return cls
 
 
 @cache

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtexp.jit import Array, kernel, prefetch
+from dtexp.jit import Array, int64, kernel, prefetch, uint32, uint64
 from dtexp.parallel import map_threads
 from dtexp.tree.splits import LEAF, SPREAD, THRESHOLD, Matrix, Pools, branch_of
 
@@ -159,7 +159,7 @@ def _land(
 
 @kernel(inline=True)
 def _pass_any(splits: Array, pools: Pools, matrix: Matrix, row: int, start: int) -> int:
-    node = np.int64(start)
+    node = int64(start)
     while splits[node].kind != LEAF:
         branch = branch_of(splits[node], pools, matrix, row)
         if branch < 0:
@@ -172,7 +172,7 @@ def _pass_any(splits: Array, pools: Pools, matrix: Matrix, row: int, start: int)
 def _pass_thresholds(steps: Array, matrix: Matrix, lanes: Lanes, landed: Array) -> bool:
     """Move all lanes a level at a time, without a jump. Return whether all reached a leaf."""
     first_cells, nodes, positions = lanes.first_cells, lanes.nodes, lanes.positions
-    cells, column_step = matrix.cells, np.uint64(matrix.column_step)
+    cells, column_step = matrix.cells, uint64(matrix.column_step)
     n_moving, n_at_leaves = len(landed), 0
     while n_moving:
         for _ in range(LEVELS_A_ROUND):
@@ -186,17 +186,17 @@ def _pass_thresholds(steps: Array, matrix: Matrix, lanes: Lanes, landed: Array) 
             for at in range(n_moving):
                 step = steps[nodes[at]]
                 value = cells[first_cells[at] + step.feature * column_step]
-                child, gap_child = np.uint32(step.child + (value > step.threshold)), step.gap_child
+                child, gap_child = uint32(step.child + (value > step.threshold)), step.gap_child
                 nodes[at] = gap_child if np.isnan(value) else child
-        kept = np.uint64(0)
+        kept = uint64(0)
         for at in range(n_moving):
             first_cell, node, position = first_cells[at], nodes[at], positions[at]
             step, has_moved = steps[node], landed[position] != node
             landed[position] = node
             n_at_leaves += step.threshold == np.inf
             first_cells[kept], nodes[kept], positions[kept] = first_cell, node, position
-            kept += np.uint64(has_moved & (step.child != node))
-        n_moving = np.int64(kept)
+            kept += uint64(has_moved & (step.child != node))
+        n_moving = int64(kept)
     return n_at_leaves == len(landed)
 
 
@@ -212,7 +212,7 @@ def _add_landed(landed: Array, estimate: Array, sums: Array) -> bool:
                 whole = nodes[at] >= 0
                 any_spread |= not whole
                 if whole:
-                    sums[at, np.uint64(first + column)] += estimate[nodes[at], column]
+                    sums[at, uint64(first + column)] += estimate[nodes[at], column]
     return any_spread
 
 

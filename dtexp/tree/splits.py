@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtexp.jit import Array, Record, kernel, record
+from dtexp.jit import Array, Record, int64, kernel, record
 
 # Kinds of split.
 LEAF = 0
@@ -64,7 +64,7 @@ class Matrix(NamedTuple):
 @kernel(inline=True)
 def count_below(ascending: Array, start: int, stop: int, value: float) -> int:
     """How many of ascending[start:stop] are less than the value."""
-    low, high = np.int64(start), np.int64(stop)
+    low, high = int64(start), int64(stop)
     while low < high:
         middle = (low + high) >> 1
         if ascending[middle] < value:

@@ -278,7 +278,10 @@ def test_a_deleted_experiment_gets_a_way_forward(cli, store):
 
 
 def test_help_lists_the_options_and_imports_nothing_heavy(cli):
-    program = "import sys; from dtexp.cli import dispatch; dispatch(['-h']); dispatch(['seed=-1']); sys.exit('numpy' in sys.modules)"
+    program = (
+        "import sys; from dtexp.cli import dispatch; dispatch(['-h']); dispatch(['seed=-1']); "
+        "sys.exit('numpy' in sys.modules)"
+    )
 
     assert "c45_textbook" in cli("--help")
     assert subprocess.run([sys.executable, "-c", program], capture_output=True).returncode == 0

@@ -99,7 +99,8 @@ def test_other_formats(load, tmp_path):
 
 def test_arff_keeps_declared_levels_and_a_quoted_question_mark(load):
     data = load(
-        "@relation r\n@attribute n integer [1,9]\n@attribute c {z,'?',a} % note\n@attribute y {p,q}\n@data\n1,'?',p\n?,?,q\n",
+        "@relation r\n@attribute n integer [1,9]\n@attribute c {z,'?',a} % note\n@attribute y "
+        "{p,q}\n@data\n1,'?',p\n?,?,q\n",
         "data.arff",
     )
 

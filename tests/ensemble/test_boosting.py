@@ -18,7 +18,8 @@ def test_li_hangs_example_round_by_round():
 
     steps = np.array([tree.value[1:, 0] for tree in model.trees_])
     steps[0] += model.start_  # the book starts at 0, and dtexp at the mean
-    book = [6.236667, 8.9125, -0.513333, 0.22, 0.146667, -0.22, -0.160833, 0.107222, 0.071481, -0.107222, -0.150648, 0.037662]  # fmt: skip
+    book = [6.236667, 8.9125, -0.513333, 0.22, 0.146667, -0.22]
+    book += [-0.160833, 0.107222, 0.071481, -0.107222, -0.150648, 0.037662]
     assert [tree.splits[0].threshold for tree in model.trees_] == [6.5, 3.5, 6.5, 4.5, 6.5, 2.5]
     assert steps.ravel() == pytest.approx(book, abs=1e-6)
     losses = [1.930008, 0.800675, 0.478008, 0.305559, 0.228915, 0.172178]

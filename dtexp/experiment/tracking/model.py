@@ -6,6 +6,7 @@ import zipfile
 from functools import cache
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 
 import mlflow.pyfunc
 from mlflow.models import ModelSignature
@@ -60,7 +61,7 @@ def _signature(model: Estimator) -> ModelSignature:
     """Inputs are untyped, since MLflow would refuse whole numbers for a double, or a level as 1."""
     classes = model.schema_.classes
     kinds = {str: "string", bool: "boolean", int: "long"}
-    outputs = [
+    outputs: list[Any] = [
         ColSpec(kinds.get(type(classes[0]), "double") if classes else "double", "prediction")
     ]
     outputs += [ColSpec("double", f"p_{label}") for label in sorted(classes or ())]

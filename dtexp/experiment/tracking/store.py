@@ -43,7 +43,8 @@ def reaching(uri: str) -> Iterator[None]:
             reason = "It does not answer"
         raise TrackingError(
             f"The tracking store {redact(uri)} cannot be used. {reason.rstrip('.')}.\n"
-            "Check tracking.uri or MLFLOW_TRACKING_URI; with neither, runs are kept in tracking.dir."
+            "Check tracking.uri or MLFLOW_TRACKING_URI; with neither, runs are "
+            "kept in tracking.dir."
         ) from None
 
 
@@ -141,6 +142,7 @@ def _experiment(client: MlflowClient, name: str, home: str | None, create: bool)
         raise DtexpError(
             f"The experiment '{name}' was deleted, and MLflow keeps its name reserved. Choose "
             f"another with tracking.experiment=NAME, or bring it back with\n  MLFLOW_TRACKING_URI="
-            f"{shlex.quote(redact(client.tracking_uri))} mlflow experiments restore -x {found.experiment_id}"
+            f"{shlex.quote(redact(client.tracking_uri))} mlflow experiments restore "
+            f"-x {found.experiment_id}"
         )
     return found

@@ -27,7 +27,10 @@ VIEW = "dtexp"
 def show(store: Store, port: int | None, announce: Callable[[str], None]) -> None:
     """Announce the link. Unless the store is a server already, serve it until interrupted."""
     _save_leaderboard_view(store)
-    page = f"/#/experiments/{store.experiment_id}/runs?workflowType=machine_learning&viewStateShareKey={VIEW}"
+    page = (
+        f"/#/experiments/{store.experiment_id}/runs?workflowType=machine_learning&"
+        f"viewStateShareKey={VIEW}"
+    )
     if store.uri.startswith(("http://", "https://")):
         announce(without_credentials(store.uri).rstrip("/") + page)
         return
