@@ -3,7 +3,7 @@
 import argparse
 import warnings
 
-from benchmarks import ensembles, quality, trees
+from benchmarks import commands, ensembles, files, quality, trees
 
 SUITES = {
     "cart": trees.against_scikit_learn,
@@ -12,6 +12,10 @@ SUITES = {
     "forest": ensembles.forest,
     "boosting": ensembles.boosting,
     "storage": ensembles.storage,
+    "files": files.read_and_predict,
+    "commands": commands.against_a_script,
+    "long_sweep": commands.long_sweep,
+    "rare_positives": quality.rare_positives,
     "tree_quality": quality.trees,
     "ensemble_quality": quality.ensembles,
 }

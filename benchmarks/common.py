@@ -1,6 +1,8 @@
 """Data, timing and tables for the benchmarks."""
 
 import os
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -54,3 +56,18 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
 def versus(ours: float, theirs: float) -> tuple[float, float, str]:
     return ours, theirs, f"**{theirs / ours:.1f}×**"
+
+
+def command(folder: str, *arguments: object, **variables: str) -> tuple[float, float]:
+    """Run Python with those arguments; return its seconds and its peak megabytes."""
+    # A process starts with its parent's peak, so a small one stands between.
+    measuring = (
+        "import resource, subprocess, sys;"
+        "subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    quiet = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
+    line = [sys.executable, "-Sc", measuring, sys.executable, *map(str, arguments)]
+    start = time.perf_counter()
+    kilobytes = subprocess.check_output(line, cwd=folder, env=os.environ | quiet | variables)
+    return time.perf_counter() - start, int(kilobytes) / 1000

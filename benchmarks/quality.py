@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.metrics import roc_auc_score
 
 import dtexp
 from benchmarks import peers
@@ -117,3 +119,31 @@ def ensembles() -> None:
             yield row
 
     print_table(["set", "forest", "scikit-learn", "p", "GBDT", "LightGBM", "p"], _with_mean(rows()))
+
+
+TRUE_RISKS = {
+    "rules": lambda X: 0.02 + 0.13 * (X[:, 0] > 1) + 0.2 * ((X[:, 1] > 1) & (X[:, 2] > 0.5)),
+    "smooth in 1 column": lambda X: expit(X[:, 0] - 3.4),
+    "smooth in 2 columns": lambda X: expit(X[:, :2] @ [1, 0.6] - 3.5),
+    "smooth in 3 columns": lambda X: expit(X[:, :3] @ [1, 0.8, 0.6] - 3.8),
+}
+
+
+def rare_positives() -> None:
+    """Default CART's AUC below that of the true risk, with 5 % positives: mean, worst of 5."""
+
+    def shortfall(risk: Any, n_rows: int, seed: int) -> float:
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(n_rows + 50_000, 8))
+        y = rng.random(len(X)) < risk(X)
+        ranked = (
+            dtexp.CARTClassifier(n_jobs=-1).fit(X[:n_rows], y[:n_rows]).predict_proba(X[n_rows:])
+        )
+        return roc_auc_score(y[n_rows:], risk(X[n_rows:])) - roc_auc_score(y[n_rows:], ranked[:, 1])
+
+    def cell(risk: Any, n_rows: int) -> str:
+        found = [shortfall(risk, n_rows, seed) for seed in range(5)]
+        return f"{np.mean(found):.3f}, {max(found):.3f}"
+
+    rows = ([name, cell(risk, 5000), cell(risk, 20_000)] for name, risk in TRUE_RISKS.items())
+    print_table(["true risk", "5,000 rows", "20,000 rows"], rows)

@@ -1,6 +1,7 @@
 """Arguments in, exit code out."""
 
 import gc
+import io
 import os
 import signal
 import sys
@@ -18,6 +19,11 @@ def main() -> NoReturn:
     # The imports make millions of objects that live to the end; collecting them doubles a run.
     gc.set_threshold(200_000)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a file or pipe gets UTF-8 whatever the locale
+            stream.reconfigure(
+                encoding=None if stream.isatty() else "utf-8", errors="backslashreplace"
+            )
     status = dispatch(sys.argv[1:])
     gc.freeze()
     sys.exit(status)

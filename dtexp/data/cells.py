@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dtexp.data.dates import AmbiguousDates, parse_dates
+from dtexp.data.names import folded, spelling
 from dtexp.data.numbers import has_codes, parse_numbers
 from dtexp.data.sheet import Sheet, is_text
 from dtexp.errors import DtexpError
@@ -143,24 +144,25 @@ class _TextColumn:
         return dates if self._fits(dates.notna().to_numpy(), "dates", required) else None
 
     def _levels(self, exact: bool) -> "pd.Series[str]":
-        levels: pd.Series[str] = self.texts.to_pandas().str.normalize("NFC")
-        folded = levels.str.casefold()
-        if (
-            self.reading.letter_case == "keep"
-            or not (folded.duplicated() & ~levels.duplicated()).any()
-        ):
+        """Spellings of one level become its commonest, unless the difference may mean something."""
+        levels: pd.Series[str] = self.texts.to_pandas()
+        are_keys = 2 * len(levels) > self.counts.sum() > 100
+        if self.reading.letter_case == "keep" or are_keys:
             return levels
-        by_count = np.argsort(-self.counts, kind="stable")
-        usual = levels.iloc[by_count].groupby(folded).transform("first").sort_index()
-        if self.reading.letter_case == "ignore" or set(folded) <= TRUTH_WORDS:
-            return usual
-        if (
-            exact or 2 * len(levels) > self.counts.sum() > 100
-        ):  # declared, or keys rather than levels
+        by_count, loosely = levels.iloc[np.argsort(-self.counts, kind="stable")], levels.map(folded)
+        if not loosely.duplicated().any():
             return levels
-        odd = (usual != levels).to_numpy()
+        respelt, merged = (
+            by_count.groupby(keys).transform("first").sort_index()
+            for keys in (levels.map(spelling), loosely)
+        )
+        if self.reading.letter_case == "ignore" or set(loosely) <= TRUTH_WORDS:
+            return merged
+        odd = (merged != respelt).to_numpy()
+        if exact or not odd.any():
+            return respelt
         raise self._error(
             odd,
-            f"and other rows have '{usual[odd].iloc[0]}'. Set dataset.letter_case=ignore if they "
+            f"and other rows have '{merged[odd].iloc[0]}'. Set dataset.letter_case=ignore if they "
             "are the same, or dataset.letter_case=keep",
         )

@@ -45,7 +45,9 @@ def _read(path: Path, reading: Reading, as_text: Callable[[str], bool]) -> Sheet
     decoder = webencodings.IncrementalDecoder(reading.encoding, errors="strict")
     head = decoder.decode(start, final=len(start) < HEAD_BYTES)
     if "\0" in head:
-        raise UnicodeError
+        raise DtexpError(
+            f"{path.name} has NUL characters. If it is UTF-16 text, set dataset.encoding=utf-16le."
+        )
     separator = layout.find_separator(head)
     rows, lines = layout.sample_rows(head, separator)
     at = layout.find_header(rows, path.name)

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from dtexp.data.cells import Kind, read_column
 from dtexp.data.formats import open_sheet
-from dtexp.data.names import loose, match
+from dtexp.data.names import folded, loose, match
 from dtexp.data.sheet import Sheet, is_text
 from dtexp.errors import DtexpError, abridge
 from dtexp.settings.datasets import Reading
@@ -50,13 +50,13 @@ def _kind(feature: Feature) -> Kind:
 def _respelt(
     cells: "pd.Series[str]", levels: tuple[str, ...], reading: Reading
 ) -> "pd.Series[str]":
-    """An unknown text takes the one level that it equals but for letter case, or for a final .0."""
+    """An unknown text takes the one level that it loosely equals, or that lacks its final .0."""
     by_folded: dict[str, str | None] = {}
     for level in levels:
-        by_folded[level.casefold()] = None if level.casefold() in by_folded else level
-    spelling = {cell: level_text(cell) for cell in cells.dropna().unique().tolist()}
+        by_folded[folded(level)] = None if folded(level) in by_folded else level
+    texts = {cell: level_text(cell) for cell in cells.dropna().unique().tolist()}
     known = set(levels)
-    for cell, text in spelling.items():
+    for cell, text in texts.items():
         if text not in known and reading.letter_case != "keep":
-            spelling[cell] = by_folded.get(text.casefold().removesuffix(".0")) or text
-    return cells.map(spelling).astype("str")
+            texts[cell] = by_folded.get(folded(text).removesuffix(".0")) or text
+    return cells.map(texts).astype("str")

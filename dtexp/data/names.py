@@ -27,3 +27,13 @@ def find(wanted: object, names: Iterable[str], setting: str, kind: str = "column
     if found is None:
         raise DtexpError(f"{setting}: {unknown(kind, wanted, known)}")
     return found
+
+
+def spelling(text: str) -> str:
+    """A level with full-width letters and runs of spaces made plain."""
+    return " ".join(unicodedata.normalize("NFKC", text).split())
+
+
+def folded(text: str) -> str:
+    """A level without its letter case or a final full stop either."""
+    return spelling(text).casefold().rstrip(".。") or text

@@ -64,6 +64,12 @@ def assemble(
         keep &= ~np.logical_and.reduce(
             [pc.equal(c, name).fill_null(False).to_numpy() for name, c in pairs]
         )
+    for first in np.flatnonzero(keep)[:1]:  # a rule under the header, or a row of empty units
+        keep[first] = any(
+            str(column[first].as_py() or 0).strip("-–—=_")
+            for column in columns
+            if column[first].is_valid
+        )
     notices = []
     for last in np.flatnonzero(keep)[-1:]:
         if _is_total(columns, int(last)):

@@ -1,4 +1,8 @@
-"""A tree as an SVG picture with real text. It runs left to right, which suits long labels."""
+"""A tree as an SVG picture with real text.
+
+It runs left to right, which suits long labels. Where that would be too wide to read on a page,
+it is an indented outline instead.
+"""
 
 from dataclasses import dataclass, field
 
@@ -7,14 +11,16 @@ from rich.cells import cell_len, set_cell_size
 from dtexp.errors import printable
 from dtexp.export.conditions import condition_into
 from dtexp.jit import Array
-from dtexp.report.templates import render
+from dtexp.report.templates import PALETTE, render
 from dtexp.report.text import counts_text, top_of, verdict_text
 from dtexp.tree import Tree
 from dtexp.tree.tree import decide
 
-MOST_NODES = 90
-MOST_CELLS = 48  # of text on a line; a Chinese character takes two
-CELL_WIDTH, PADDING, GUTTER, ROW_HEIGHT, MARGIN = 7.0, 10, 28, 58, 16
+MOST_NODES = 61
+MOST_CELLS = 60  # of a condition; a Chinese character takes two
+WIDEST = 1100
+CELL_WIDTH, PADDING, GUTTER, ROW_HEIGHT, MARGIN = 7.4, 10, 28, 58, 16
+INDENT, LINE_HEIGHT, BAR_ROOM = 18, 21, 52
 
 
 @dataclass
@@ -33,10 +39,34 @@ class Box:
 
 
 def draw_tree(tree: Tree, title: str, costs: Array | None = None) -> str:
+    boxes = _boxes(tree, costs)
+    width, height = _lay_out_in_columns(boxes)
+    is_outline = width > WIDEST
+    if is_outline:
+        width, height = _lay_out_as_outline(boxes)
+    shown = "" if len(boxes) == tree.n_nodes else f", of which the top {len(boxes)} nodes are shown"
+    caption = printable(f"{title}: {tree.n_leaves:,} leaves{shown}")
+    legend, legend_width = [], 0.0
+    for label in (tree.schema.classes or ())[: len(PALETTE)]:
+        legend.append((_short(printable(label), 20), legend_width))
+        legend_width += 30 + _width(legend[-1][0])
+    return render(
+        "tree.svg",
+        boxes=boxes,
+        is_outline=is_outline,
+        caption=caption,
+        legend=legend,
+        width=round(max(width, 1.2 * _width(caption), legend_width)) + 2 * MARGIN,
+        height=height + 56 + MARGIN,
+        gutter=GUTTER,
+    )
+
+
+def _boxes(tree: Tree, costs: Array | None) -> list[Box]:
+    """Depth first."""
     opened, n_leaves = top_of(tree, MOST_NODES), tree.sum_leaves(1)
     boxes: list[Box] = []
     pending: list[tuple[int, Box | None]] = [(0, None)]
-    n_rows = 0
     while pending:
         node, parent = pending.pop()
         box = _box(tree, node, costs, "" if opened[node] else f"… {n_leaves[node]:,.0f} leaves")
@@ -45,33 +75,7 @@ def draw_tree(tree: Tree, title: str, costs: Array | None = None) -> str:
             parent.children.append(box)
         if opened[node]:
             pending += [(child, box) for child in reversed(tree.children(node)[:MOST_NODES])]
-        else:
-            box.y, n_rows = n_rows * ROW_HEIGHT, n_rows + 1
-    widths = [0.0] * (1 + max(box.depth for box in boxes))
-    for box in reversed(boxes):
-        if box.children:
-            box.y = (box.children[0].y + box.children[-1].y) / 2
-        n_cells = max(cell_len(box.title), 0.92 * cell_len(f"{box.outcome}  {box.detail}"))
-        widths[box.depth] = max(widths[box.depth], round(n_cells * CELL_WIDTH) + 2 * PADDING)
-    for box in boxes:
-        box.x, box.width = sum(widths[: box.depth]) + box.depth * GUTTER, widths[box.depth]
-    shown = "" if len(boxes) == tree.n_nodes else f", of which the top {len(boxes)} nodes are shown"
-    caption = printable(f"{title}: {tree.n_leaves:,} leaves{shown}")
-    legend = [_short(printable(label), 20) for label in (tree.schema.classes or ())[:8]]
-    legend_x = [
-        sum(30 + CELL_WIDTH * cell_len(each) for each in legend[:at])
-        for at in range(len(legend) + 1)
-    ]
-    width = max(sum(widths) + GUTTER * (len(widths) - 1), 8.5 * cell_len(caption), legend_x[-1])
-    return render(
-        "tree.svg",
-        boxes=boxes,
-        caption=caption,
-        legend=list(zip(legend, legend_x, strict=False)),
-        width=round(width) + 2 * MARGIN,
-        height=n_rows * ROW_HEIGHT + 56 + MARGIN,
-        gutter=GUTTER,
-    )
+    return boxes
 
 
 def _box(tree: Tree, node: int, costs: Array | None, folded: str) -> Box:
@@ -80,25 +84,42 @@ def _box(tree: Tree, node: int, costs: Array | None, folded: str) -> Box:
     outcome = verdict_text(tree, node, costs) if is_leaf or not (has_classes or folded) else folded
     shares = (tree.value[node] / (tree.weight[node] or 1)).tolist() if has_classes else []
     label = int(decide(tree.estimate[node][None], costs)[0]) if is_leaf and has_classes else None
-    detail = _short(counts_text(tree, node, 3), 32)
-    return Box(
-        _short(words, MOST_CELLS),
-        words,
-        detail,
-        _short(outcome, 30),
-        shares,
-        label,
-        int(tree.depths[node]),
-    )
+    title, detail = _short(words, MOST_CELLS), _short(counts_text(tree, node, 3), 36)
+    return Box(title, words, detail, _short(outcome, 30), shares, label, int(tree.depths[node]))
+
+
+def _lay_out_in_columns(boxes: list[Box]) -> tuple[float, float]:
+    ends = [box for box in boxes if not box.children]
+    for row, box in enumerate(ends):
+        box.y = row * ROW_HEIGHT
+    widths = [0.0] * (1 + max(box.depth for box in boxes))
+    for box in reversed(boxes):
+        if box.children:
+            box.y = (box.children[0].y + box.children[-1].y) / 2
+        text_width = max(_width(box.title), _width(f"{box.outcome} {box.detail}"))
+        widths[box.depth] = max(widths[box.depth], text_width + 2 * PADDING)
+    for box in boxes:
+        box.x, box.width = sum(widths[: box.depth]) + box.depth * GUTTER, widths[box.depth]
+    return sum(widths) + GUTTER * (len(widths) - 1), len(ends) * ROW_HEIGHT
+
+
+def _lay_out_as_outline(boxes: list[Box]) -> tuple[float, float]:
+    for row, box in enumerate(boxes):
+        box.x, box.y = box.depth * INDENT, row * LINE_HEIGHT
+        box.width = BAR_ROOM + _width(f"{box.title} {box.outcome} {box.detail}")
+    return max(box.x + box.width for box in boxes), len(boxes) * LINE_HEIGHT
+
+
+def _width(text: str) -> int:
+    return round(cell_len(text) * CELL_WIDTH)
 
 
 def _short(text: str, most_cells: int) -> str:
     """Cut in the middle, since a condition's threshold is at its end."""
     if cell_len(text) <= most_cells:
         return text
-    half = most_cells // 2
-    return (
-        set_cell_size(text, half - 1).rstrip()
-        + "…"
-        + set_cell_size(text[::-1], half).rstrip()[::-1]
+    start, end = (
+        set_cell_size(text, most_cells // 2 - 1),
+        set_cell_size(text[::-1], most_cells // 2),
     )
+    return f"{start.rstrip()}…{end.rstrip()[::-1]}"

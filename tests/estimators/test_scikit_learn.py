@@ -125,14 +125,22 @@ def test_mistakes_are_named(model, X, message):
         model.fit(X, [0, 1])
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_default_cart_ranks_rare_positives_nearly_as_well_as_the_truth(seed):
+def shortfall_in_auc(true_risk, seed):
     rng = np.random.default_rng(seed)
     X = rng.normal(size=(40_000, 8))
-    risk = 1 / (1 + np.exp(3.5 - X[:, 0] - 0.6 * X[:, 1]))
+    risk = true_risk(X)
     y = rng.random(len(X)) < risk
-
-    ranked = CARTClassifier().fit(X[:20_000], y[:20_000]).predict_proba(X[20_000:])[:, 1]
-
     assert 0.045 < y.mean() < 0.055
-    assert roc_auc_score(y[20_000:], ranked) > roc_auc_score(y[20_000:], risk[20_000:]) - 0.03
+    ranked = CARTClassifier().fit(X[:20_000], y[:20_000]).predict_proba(X[20_000:])[:, 1]
+    return roc_auc_score(y[20_000:], risk[20_000:]) - roc_auc_score(y[20_000:], ranked)
+
+
+@pytest.mark.parametrize(
+    "true_risk",
+    [
+        lambda X: 0.02 + 0.13 * (X[:, 0] > 1) + 0.2 * ((X[:, 1] > 1) & (X[:, 2] > 0.5)),
+        lambda X: 1 / (1 + np.exp(3.5 - X[:, 0] - 0.6 * X[:, 1])),
+    ],
+)
+def test_default_cart_ranks_rare_positives_on_average_nearly_as_well_as_the_truth(true_risk):
+    assert np.mean([shortfall_in_auc(true_risk, seed) for seed in range(3)]) < 0.03

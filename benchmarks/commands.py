@@ -1,0 +1,60 @@
+"""Whole commands, from a cold process to a logged run."""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchmarks.common import command, print_table, versus
+from dtexp.experiment.tracking.store import open_store
+from dtexp.settings.run import Tracking
+
+SCRIPT = Path(__file__).with_name("ordinary_script.py")
+RUN = ("-m", "dtexp", "dataset=breast_cancer", "prune=none")
+BARE_HYDRA = "import hydra; hydra.main(version_base='1.3')(lambda config: None)()"
+
+
+def against_a_script() -> None:
+    """An unpruned CART on breast_cancer with 10 folds, against benchmarks/ordinary_script.py."""
+
+    def rows(folder: str) -> Iterator[list[Any]]:
+        def seconds(*arguments: object, repeats: int = 1, **variables: str) -> float:
+            return min(command(folder, *arguments, **variables)[0] for _ in range(repeats))
+
+        script = seconds(SCRIPT, "+seed=0", repeats=2)
+        first = seconds(*RUN, NUMBA_CACHE_DIR=str(Path(folder, "cache")))
+        yield [
+            "first run, compiling and creating the store; the script warm",
+            *versus(first, script),
+        ]
+        yield ["a warm run", *versus(seconds(*RUN, repeats=3), script)]
+        sweeps = seconds(*RUN, "seed=range(24)", "-m"), seconds(SCRIPT, "+seed=range(24)", "-m")
+        yield ["a sweep of 24", *versus(*sweeps)]
+        Path(folder, "bare.py").write_text(BARE_HYDRA)
+        bare = seconds("bare.py", "--help", repeats=3)
+        for name, argument in (("--help", "--help"), ("a mistake", "algo.max_depth=-1")):
+            ours = seconds("-m", "dtexp", argument, repeats=3)
+            yield [f"{name}; a bare Hydra --help", *versus(ours, bare)]
+
+    with tempfile.TemporaryDirectory() as folder:
+        print_table(["work", "dtexp s", "peer s", "ratio"], rows(folder))
+
+
+def long_sweep() -> None:
+    """1,000 jobs on iris: whether time per job and memory stay flat."""
+    sweep = ("-m", "dtexp", "-m", "dataset=iris", "prune=none", "eval.folds=3")
+
+    def rows() -> Iterator[list[Any]]:
+        for n_jobs in (100, 1000):
+            with tempfile.TemporaryDirectory() as folder:
+                _, megabytes = command(folder, *sweep, f"algo.max_depth=range(1,{n_jobs + 1})")
+                compare = "-m", "dtexp", "compare"
+                store = open_store(Tracking(dir=str(Path(folder, "runs"))))
+                runs = store.search("params.algo = 'cart' AND attributes.status = 'FINISHED'")
+                gaps = np.diff(sorted(run.info.start_time for run in runs))
+                first, last = np.median(gaps[:50]), np.median(gaps[-50:])
+                yield [len(runs), first, last, round(megabytes), command(folder, *compare)[0]]
+
+    print_table(["jobs", "first 50, ms a job", "last 50", "peak MB", "compare s"], rows())
