@@ -22,7 +22,7 @@ from dtexp.export.scoring import answers
 from dtexp.export.spreadsheet import as_arrow, write_csv
 from dtexp.files import written_whole
 
-ROWS_AT_A_TIME = 50_000
+ROWS_AT_A_TIME = 20_000
 
 
 @contextmanager

@@ -80,13 +80,20 @@ class _TextColumn:
 
     def read(self, kind: Kind | None) -> "pd.Series[Any]":
         values: pd.Series[Any] | None = None
-        if kind == "numbers" or (kind is None and not has_codes(self.texts)):
+        if kind == "numbers" or (kind is None and not self._holds_codes()):
             values = self._numbers(required=kind is not None)
         if values is None and kind != "text":
             values = self._dates(required=kind is not None)
         if values is None:
             values = self._levels(exact=kind == "text")
         return pd.Series(values.array.take(self.codes, allow_fill=True))
+
+    def _holds_codes(self) -> bool:
+        """Such as 01, which is another level than 1; but among fractions it is just a number."""
+        return (
+            has_codes(self.texts)
+            and not pc.any(pc.match_substring_regex(self.texts, r"\d[.,]\d")).as_py()
+        )
 
     def _fits(self, is_read: Array, kind: Kind, required: bool) -> bool:
         n_read, unread = self.counts[is_read].sum(), self.is_value & ~is_read

@@ -12,10 +12,12 @@ from dtexp.data.formats import open_sheet
 from dtexp.data.matching import read_features
 from dtexp.data.names import find, loose
 from dtexp.errors import DtexpError
+from dtexp.parallel import map_threads
 from dtexp.settings.datasets import FileSettings, Reading
 from dtexp.tree import Feature
 
 FEWEST_ROWS_OF_AN_IDENTIFIER = 3
+ROWS_WORTH_THREADS = 50_000
 
 
 def read(**options: Any) -> Source:
@@ -35,14 +37,17 @@ def read(**options: Any) -> Source:
         find(name, names, "dataset.features") for name in settings.features or names
     }
     unused |= {find(name, names, "dataset.drop") for name in settings.drop or ()}
-    columns = {}
-    for name in names:
+
+    def typed(name: str) -> "pd.Series[Any]":
         try:
-            columns[name] = read_column(sheet, name, settings, "text" if name in as_text else None)
+            return read_column(sheet, name, settings, "text" if name in as_text else None)
         except DtexpError:
             if name == target or name not in unused:
                 raise
-            columns[name] = read_column(sheet, name, settings, "text")  # it must not stop the run
+            return read_column(sheet, name, settings, "text")  # it must not stop the run
+
+    n_threads = -1 if len(sheet.lines) > ROWS_WORTH_THREADS else 1
+    columns = dict(zip(names, map_threads(typed, names, n_threads), strict=True))
     reasons = {name: _identifier(cells) for name, cells in columns.items()}
     left_out = {name: reason for name, reason in reasons.items() if reason}
     name = Path(sheet.source.removesuffix(".gz")).stem
@@ -51,6 +56,8 @@ def read(**options: Any) -> Source:
 
 def _identifier(cells: "pd.Series[Any]") -> str | None:
     """Why the column names rows rather than describing them, if it does."""
+    if cells.dtype.kind == "f" and (cells.to_numpy()[:3] % 1 > 0).any():
+        return None
     known = cells.dropna()
     if len(known) < max(FEWEST_ROWS_OF_AN_IDENTIFIER, 0.9 * len(cells)):
         return None

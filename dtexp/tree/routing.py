@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dtexp.jit import Array, int64, kernel, prefetch, uint32, uint64
-from dtexp.parallel import map_threads
+from dtexp.parallel import count_threads, map_threads
 from dtexp.tree.splits import LEAF, SPREAD, THRESHOLD, Matrix, Pools, branch_of
 
 # The part of a split that most rows need, small enough to stay in cache. Rows that need more
@@ -19,6 +19,8 @@ STEP = np.dtype(
 LEVELS_A_ROUND = 6  # between two sortings-out of the rows that have landed
 LANES = 128  # rows that descend together, so that their cache misses overlap
 CELLS_A_BLOCK = 1 << 16  # of the matrix; a block goes through every tree while it is in cache
+LARGE_TREE = 1000  # nodes
+MOST_LANDINGS = 1 << 23  # of a row in a tree, held at a time
 BATCH = 1 << 16  # fractional arrivals held at a time
 
 
@@ -86,13 +88,11 @@ class Router:
         matrix, width = Matrix.of(values), estimate.shape[1]
         rows = np.arange(len(values), dtype=np.uint32) if rows is None else rows
         blended = np.zeros((len(rows), n_outputs * width))
-        # Large trees crowd the matrix out of the cache anyway, and repay longer visits.
-        size = max(
-            CELLS_A_BLOCK // values.shape[1], len(self.splits) // len(self.roots) // 4, LANES
-        )
-        size = (
-            min(size, max((1 << 22) // len(self.roots), LANES)) if len(self.roots) > 1 else 1 << 16
-        )
+        # Small trees take turns at a block that stays in cache; a large tree stays there itself.
+        n_trees, size = len(self.roots), max(CELLS_A_BLOCK // values.shape[1], LANES)
+        if n_trees == 1 or len(self.splits) > LARGE_TREE * n_trees:
+            size = max(min(MOST_LANDINGS // n_trees, 1 << 16), LANES)
+        size = max(min(size, -(-len(rows) // count_threads(n_jobs))), 4 * LANES)
 
         def blend_block(start: int) -> None:
             block, sums = rows[start : start + size], blended[start : start + size]
@@ -142,10 +142,11 @@ def _land(
     lanes: Lanes,
 ) -> None:
     """Move each row down from each root as far as it goes whole."""
+    overflows_cache = len(rows) * matrix.row_step > CELLS_A_BLOCK
     for tree in range(len(roots)):
         for first in range(0, len(rows), LANES):
             block, nodes = rows[first : first + LANES], landed[tree, first : first + LANES]
-            if tree == 0 and 1 < matrix.row_step <= 64:
+            if (tree == 0 or overflows_cache) and 1 < matrix.row_step <= 64:
                 for row in rows[first + LANES : first + 2 * LANES]:
                     for cell in range(0, matrix.row_step + 7, 8):
                         prefetch(matrix.cells, row * matrix.row_step + cell)
@@ -207,12 +208,16 @@ def _add_landed(landed: Array, estimate: Array, sums: Array) -> bool:
     for tree in range(len(landed)):
         first = tree * width % sums.shape[1]
         nodes = landed[tree]
-        for column in range(width):
-            for at in range(len(nodes)):
-                whole = nodes[at] >= 0
-                any_spread |= not whole
-                if whole:
-                    sums[at, uint64(first + column)] += estimate[nodes[at], column]
+        for at in range(len(nodes)):
+            if nodes[at] < 0:
+                any_spread = True
+            elif width <= 2:  # spelt out, since setting up a loop would cost more than this
+                sums[at, uint64(first)] += estimate[nodes[at], 0]
+                if width == 2:
+                    sums[at, 1] += estimate[nodes[at], 1]
+            else:
+                for column in range(width):
+                    sums[at, column] += estimate[nodes[at], column]
     return any_spread
 
 

@@ -10,7 +10,7 @@ import pytest
 from openpyxl import Workbook
 
 from dtexp import DtexpError
-from dtexp.data import delimited
+from dtexp.data import csv_body
 from dtexp.data.loading import load_dataset
 from dtexp.settings.checking import check
 from dtexp.settings.datasets import FileSettings, OpenMLSettings
@@ -120,10 +120,11 @@ def test_codes_and_words_for_nothing_are_levels_among_text(load):
     }
 
 
-def test_a_column_that_turns_to_text_late_keeps_its_spelling(load, monkeypatch):
-    monkeypatch.setattr(delimited, "HEAD_BYTES", 4000)
+@pytest.mark.parametrize("ending", ["", "  \n"])
+def test_a_column_that_turns_to_text_late_keeps_its_spelling(load, monkeypatch, ending):
+    monkeypatch.setattr(csv_body, "BLOCK_BYTES", 4000)
 
-    data = load("code,y\n" + "1,a\n2,b\n" * 3000 + "01,a\n")
+    data = load("code,y\n" + "1,a\n2,b\n" * 3000 + "01,a\n" + ending)
 
     assert data.table.code.value_counts().to_dict() == {"1": 3000, "2": 3000, "01": 1}
 
@@ -166,12 +167,21 @@ def test_what_is_ambiguous_or_broken_is_named(load, content, message):
         ),
         ("x,y\nRed,a\nred,b\nred,a\n", {"letter_case": "ignore"}, ["red"] * 3),
         ("x,y\nａ  b,a\na b,b\na b,a\n", {}, ["a b"] * 3),
+        ("x,y\n05,a\n1.5,b\nNA,b\n", {}, [5, 1.5, None]),
         ("x,y\n-999,a\n2,b\n", {"missing": [-999]}, [None, 2]),
         ("X,Y\n1.0,a\n2,b\n", {"categorical": ["x"], "target": "y"}, ["1.0", "2"]),
     ],
 )
 def test_settings_settle_it(load, content, settings, expected):
     assert next(iter(cells(load(content, **settings)).values())) == expected
+
+
+def test_line_breaks_in_cells_survive_any_block_size(load, monkeypatch):
+    monkeypatch.setattr(csv_body, "BLOCK_BYTES", 2001)
+
+    data = load("note,y\n" + '"first,a\nsecond",b\nplain,a\n' * 1000)
+
+    assert data.table.note.value_counts().to_dict() == {"first,a\nsecond": 1000, "plain": 1000}
 
 
 def test_identifiers_are_left_out_unless_named(load):
