@@ -20,8 +20,8 @@ def against_a_script() -> None:
     """An unpruned CART on breast_cancer with 10 folds, against benchmarks/ordinary_script.py."""
 
     def rows(folder: str) -> Iterator[list[Any]]:
-        def seconds(*arguments: object, repeats: int = 1, **variables: str) -> float:
-            return min(command(folder, *arguments, **variables)[0] for _ in range(repeats))
+        def seconds(*arguments: object, repeats: int = 1, **options: Any) -> float:
+            return min(command(folder, *arguments, **options)[0] for _ in range(repeats))
 
         script = seconds(SCRIPT, "+seed=0", repeats=2)
         first = seconds(*RUN, NUMBA_CACHE_DIR=str(Path(folder, "cache")))
@@ -34,8 +34,8 @@ def against_a_script() -> None:
         yield ["a sweep of 24", *versus(*sweeps)]
         Path(folder, "bare.py").write_text(BARE_HYDRA)
         bare = seconds("bare.py", "--help", repeats=3)
-        for name, argument in (("--help", "--help"), ("a mistake", "algo.max_depth=-1")):
-            ours = seconds("-m", "dtexp", argument, repeats=3)
+        for name, argument, status in (("--help", "-h", 0), ("a mistake", "algo.max_depth=-1", 2)):
+            ours = seconds("-m", "dtexp", argument, repeats=3, status=status)
             yield [f"{name}; a bare Hydra --help", *versus(ours, bare)]
 
     with tempfile.TemporaryDirectory() as folder:

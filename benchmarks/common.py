@@ -58,16 +58,19 @@ def versus(ours: float, theirs: float) -> tuple[float, float, str]:
     return ours, theirs, f"**{theirs / ours:.1f}×**"
 
 
-def command(folder: str, *arguments: object, **variables: str) -> tuple[float, float]:
+def command(
+    folder: str, *arguments: object, status: int = 0, **variables: str
+) -> tuple[float, float]:
     """Run Python with those arguments; return its seconds and its peak megabytes."""
     # A process starts with its parent's peak, so a small one stands between.
     measuring = (
         "import resource, subprocess, sys;"
-        "subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL);"
+        "done = subprocess.run(sys.argv[2:], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE);"
+        "assert done.returncode == int(sys.argv[1]), done.stderr.decode();"
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
     quiet = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
-    line = [sys.executable, "-Sc", measuring, sys.executable, *map(str, arguments)]
+    line = [sys.executable, "-Sc", measuring, str(status), sys.executable, *map(str, arguments)]
     start = time.perf_counter()
     kilobytes = subprocess.check_output(line, cwd=folder, env=os.environ | quiet | variables)
     return time.perf_counter() - start, int(kilobytes) / 1000

@@ -16,8 +16,8 @@ INTERRUPTED = 130
 
 
 def main() -> NoReturn:
-    # The imports make millions of objects that live to the end; collecting them doubles a run.
-    gc.set_threshold(200_000)
+    # The imports make some 700,000 objects that live to the end; collecting them doubles a run.
+    gc.set_threshold(1_000_000)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a file or pipe gets UTF-8 whatever the locale

@@ -47,11 +47,10 @@ class Sweep:
 
     def __init__(self, config: DictConfig) -> None:
         self.tracking = parse_tracking(OmegaConf.to_container(config.tracking, resolve=True))
-        launching.check_store(config, self.tracking)
+        launching.prepare_launcher(config, self.tracking)
         self.n_jobs, self.name = launching.count_jobs(config), launching.sweep_name(config)
-        config.tracking.uri = self.tracking.uri and redact(
-            self.tracking.uri
-        )  # Hydra saves this config
+        # Hydra saves this config.
+        config.tracking.uri = self.tracking.uri and redact(self.tracking.uri)
         self.exit_code = 0
         self._stack, self._ended = ExitStack(), threading.Event()
 

@@ -47,7 +47,7 @@ def _read_workbook(path: Path, reading: Reading) -> Sheet:
             names = book.sheet_names
             if reading.sheet is not None:
                 names = [find(reading.sheet, names, "dataset.sheet", "sheet")]
-            sheets = {name: book.get_sheet_by_name(name) for name in names}
+            sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
             tables = [
                 name for name, sheet in sheets.items() if sheet.height > 1 and sheet.width > 1
             ]

@@ -8,7 +8,7 @@ from typing import Any
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
-from omegaconf import DictConfig
+from omegaconf import DictConfig, open_dict
 
 from dtexp.errors import DtexpError
 from dtexp.experiment.composing import from_hydra
@@ -83,17 +83,19 @@ def _point_optimiser(config: DictConfig, checked: Config) -> None:
     config.hydra.sweeper.direction = "minimize" if metric in LOWER_IS_BETTER else "maximize"
 
 
-def check_store(config: DictConfig, tracking: Tracking) -> None:
+def prepare_launcher(config: DictConfig, tracking: Tracking) -> None:
+    """Refuse a store that the launcher's jobs cannot share, and fit Ray's settings to its use."""
     launcher = config.hydra.launcher
-    target, uri = (
-        str(launcher.get("_target_")),
-        tracking.uri or os.environ.get("MLFLOW_TRACKING_URI") or "sqlite:",
-    )
-    spans_machines = (
-        "Slurm" in target
-        or "RayAWS" in target
-        or ("RayLauncher" in target and launcher.ray.init.get("address") not in (None, "local"))
-    )
+    target = str(launcher.get("_target_"))
+    spans_machines = "Slurm" in target or "RayAWS" in target
+    if "RayLauncher" in target:
+        os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+        address = launcher.ray.init.get("address") or os.environ.get("RAY_ADDRESS", "local")
+        if spans_machines := address != "local":
+            # Unless it is set, the launcher sets it, and a running cluster then refuses to connect.
+            with open_dict(launcher):
+                launcher.ray.init.object_store_memory = None
+    uri = tracking.uri or os.environ.get("MLFLOW_TRACKING_URI") or "sqlite:"
     if spans_machines and uri.startswith("sqlite:"):
         raise DtexpError(
             "This launcher runs jobs on other machines, and SQLite cannot be shared safely over "

@@ -1,5 +1,6 @@
 """A model as one Python function that needs nothing but the standard library."""
 
+from collections.abc import Iterable
 from importlib import resources
 from string import Template
 from typing import Any
@@ -66,11 +67,16 @@ def _test(tree: Tree, test: Record) -> dict[str, Any]:
     feature = tree.schema.features[test.feature]
     levels = feature.levels or ()
     column: dict[str, Any] = {"column": feature.name}
+
+    def branches(pairs: Iterable[tuple[int, str]]) -> dict[str, int]:
+        return {text: branch for branch, level in pairs for text in feature.spellings(level)}
+
     if test.kind == MULTIWAY:
-        return column | {"levels": {level: at for at, level in enumerate(levels)}, "unseen": "stop"}
+        return column | {"levels": branches(enumerate(levels)), "unseen": "stop"}
     if test.kind == SUBSET:
         listed = tree.pools.levels[test.start : test.stop].tolist()
-        return column | {"levels": {levels[each >> 1]: each & 1 for each in listed}, "unseen": None}
+        sides = ((each & 1, levels[each >> 1]) for each in listed)
+        return column | {"levels": branches(sides), "unseen": None}
     edges = (
         tree.pools.edges[test.start : test.stop].tolist()
         if test.kind == BINS

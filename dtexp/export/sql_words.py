@@ -59,10 +59,10 @@ class Words:
         )
 
     def levels(self, feature: Feature, levels: Iterable[str]) -> str:
-        listed = list(levels)
+        listed = [text for level in levels for text in feature.spellings(level)]
         if {level.lower() for level in feature.levels or ()} <= _TRUTH_AS_NUMBERS.keys():
             listed += [_TRUTH_AS_NUMBERS[level.lower()] for level in listed]  # as SQLite holds them
-        return ", ".join(map(self.text, listed))
+        return ", ".join(map(self.text, dict.fromkeys(listed)))
 
     def label(self, label: Label) -> str:
         return self.text(label) if isinstance(label, str) else exp.convert(label).sql(self.dialect)

@@ -1,5 +1,6 @@
 """What a model knows of its columns and classes, and how a table becomes numbers."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,6 +17,8 @@ from dtexp.settings.checking import Task
 from dtexp.tree.splits import UNSEEN
 
 Label = str | int | float | bool
+MOST_LEVELS = 1_000_000
+_RETYPED = re.compile(r"true|false|0\d{1,14}|-?\d{1,9}\.\d{0,5}0", re.IGNORECASE | re.ASCII)
 NUMBER_KINDS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
 
 
@@ -38,6 +41,13 @@ class Feature:
     is_date: bool = False
     had_gaps: bool = False  # in training
 
+    def __post_init__(self) -> None:
+        if len(self.levels or ()) > MOST_LEVELS:
+            raise DtexpError(
+                f"Column '{self.name}' has {len(self.levels or ()):,} levels; the limit is "
+                f"{MOST_LEVELS:,}. Leave it out, or group its levels."
+            )
+
     @classmethod
     def infer(cls, name: str, column: "pd.Series[Any]") -> "Feature":
         """Take a Categorical's declared levels, and the sorted values of text or booleans."""
@@ -56,7 +66,25 @@ class Feature:
 
     @cached_property
     def _positions(self) -> dict[str, int]:
-        return {level: position for position, level in enumerate(self.levels or ())}
+        return {
+            text: position
+            for position, level in enumerate(self.levels or ())
+            for text in self.spellings(level)
+        }
+
+    def spellings(self, level: str) -> tuple[str, ...]:
+        """The level, and what another reader makes of it: True of TRUE, or 7 of 007."""
+        return (level, self._aliases[level]) if level in self._aliases else (level,)
+
+    @cached_property
+    def _aliases(self) -> dict[str, str]:
+        """Only those that no other level could mean."""
+        retyped = {
+            level: level.capitalize() if level.isalpha() else level_text(float(level))
+            for level in filter(_RETYPED.fullmatch, self.levels or ())
+        }
+        meanings = Counter([*retyped.values(), *self.levels]) if retyped and self.levels else {}
+        return {level: alias for level, alias in retyped.items() if meanings[alias] == 1}
 
     def encode(self, column: "pd.Series[Any]") -> Array:
         """Numbers as they are, levels by position or as UNSEEN, and gaps as NaN."""
@@ -72,8 +100,11 @@ class Feature:
         return np.array([*positions, np.nan]).take(codes)  # a gap's code is -1
 
     def _seconds(self, column: "pd.Series[Any]") -> Array:
+        if column.dtype.kind in "fiub":  # 20240701 may be a date, a timestamp or a sheet's serial
+            self._refuse_unread("dates", column, column.notna())
+            return np.full(len(column), np.nan)
         dates = pd.to_datetime(column, errors="coerce", format="ISO8601", utc=True)
-        self._refuse_unread("dates", column, dates.isna() | (column.dtype.kind in "fiub"))
+        self._refuse_unread("dates", column, dates.isna())
         seconds = dates.dt.tz_localize(None).to_numpy().astype("datetime64[s]").astype(np.float64)
         return np.where(dates.isna(), np.nan, seconds)
 

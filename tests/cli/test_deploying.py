@@ -82,7 +82,7 @@ def test_the_mlflow_model_agrees_with_predict_on_raw_columns(cli, store, algo):
     folder = artifact(store, find_run(store, "last"), "model")
 
     served = mlflow.pyfunc.load_model(str(folder)).predict(
-        pd.read_csv("data.csv", float_precision="round_trip")
+        pd.read_csv("data.csv", engine="pyarrow")
     )
 
     expected = pd.read_csv(io.StringIO(cli("predict", "last", "data.csv")))[served.columns]

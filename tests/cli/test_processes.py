@@ -2,10 +2,12 @@
 
 import io
 import os
+import shutil
 import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +16,7 @@ import pandas as pd
 import pytest
 import requests
 
+from dtexp.data.builtin import SETS
 from dtexp.experiment.tracking.reading import artifact, find_run
 from dtexp.experiment.tracking.store import open_store
 from dtexp.settings.run import Tracking
@@ -21,6 +24,11 @@ from tests.tables import ROOT, mixed
 
 pytestmark = pytest.mark.slow
 SWEEP = ["-m", "dataset=vote", "algo=c45,cart", "prune=rep,ccp", "eval.folds=3"]
+
+
+@pytest.fixture
+def scripts_on_path(monkeypatch):
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
 
 
 def wait_until(condition, seconds=120):
@@ -53,7 +61,10 @@ def serve(spawn, *arguments, ready):
 
 
 def scores(spawn, *arguments):
-    table = finished(spawn("compare", "--format", "csv", *arguments))
+    return scores_in(finished(spawn("compare", "--format", "csv", *arguments)))
+
+
+def scores_in(table):
     rows = "\n".join(line for line in table.splitlines() if line.startswith('"'))
     return (
         pd.read_csv(io.StringIO(rows))
@@ -124,6 +135,25 @@ def test_launchers_give_the_serial_scores(spawn, workdir, plugin, launcher):
     pd.testing.assert_frame_equal(scores(spawn), serial, check_exact=True)
 
 
+def test_two_ray_nodes_give_the_serial_scores(spawn, workdir, scripts_on_path):
+    pytest.importorskip("hydra_plugins.hydra_ray_launcher")
+    # Its own process namespace too, so that the cluster ends with the script.
+    isolated = ["unshare", "--net", "--pid", "--fork", "--mount-proc", "--kill-child"]
+    if not shutil.which("ip") or subprocess.run([*isolated, "true"], check=False).returncode:
+        pytest.skip("a network namespace cannot be made here")
+    finished(spawn(*SWEEP))
+
+    with tempfile.TemporaryDirectory() as short:  # Ray's sockets need a short path
+        script = Path(__file__).with_name("ray_cluster.sh")
+        environment = os.environ | {"RAY_TMPDIR": short}
+        subprocess.run([*isolated, script, *SWEEP], env=environment, check=True, timeout=600)
+
+    on_ray = scores_in(Path("ray.csv").read_text())
+    pd.testing.assert_frame_equal(on_ray, scores(spawn), check_exact=True)
+    jobs = open_store(Tracking(uri="sqlite:///server.db")).search("params.dataset = 'vote'")
+    assert len({job.data.tags["dtexp.process"] for job in jobs}) == 2
+
+
 def test_slurm_refuses_a_local_store(spawn):
     pytest.importorskip("hydra_plugins.hydra_submitit_launcher")
 
@@ -167,8 +197,7 @@ def test_a_tracking_server_gives_the_same_scores_and_never_sees_the_password_log
     ]
 
 
-def test_the_served_model_agrees_with_predict(spawn, cli, store, monkeypatch):
-    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+def test_the_served_model_agrees_with_predict(spawn, cli, store, scripts_on_path):
     X, y = mixed(0, 100, 3, gaps=0.2)
     X.assign(y=y).to_csv("data.csv", index=False)
     cli("dataset=file", "dataset.path=data.csv", "algo=c45", "eval=none")
@@ -181,6 +210,23 @@ def test_the_served_model_agrees_with_predict(spawn, cli, store, monkeypatch):
     served = pd.DataFrame(answer.json()["predictions"])
     expected = pd.read_csv(io.StringIO(cli("predict", "last", "data.csv")))[served.columns]
     pd.testing.assert_frame_equal(served, expected, check_dtype=False, atol=1e-9, rtol=0)
+
+
+def test_the_mlflow_model_runs_where_dtexp_is_not_installed(cli, store):
+    cli("dataset=weather", "algo=c45", "eval=none")
+    program = (
+        "import sys;"
+        "sys.path = [path for path in sys.path if path not in ('', sys.argv[2])];"
+        "import mlflow, pandas;"
+        "model = mlflow.pyfunc.load_model(sys.argv[1]);"
+        "print(*model.predict(pandas.read_csv(sys.argv[3])).prediction);"
+        "assert not sys.modules['dtexp'].__file__.startswith(sys.argv[2])"
+    )
+    folder, table = artifact(store, find_run(store, "last"), "model"), SETS / "weather.csv"
+
+    printed = subprocess.check_output([sys.executable, "-c", program, folder, ROOT, table])
+
+    assert printed.decode().split() == pd.read_csv(table).play.tolist()
 
 
 def test_a_wheel_runs_from_another_folder(tmp_path):

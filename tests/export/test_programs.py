@@ -158,3 +158,25 @@ def test_classes_that_differ_by_case_alone_are_refused():
 
     with pytest.raises(DtexpError, match="cannot tell these columns apart: p_A, p_a"):
         to_sql(model.tree_, None, "t", None)
+
+
+@pytest.mark.parametrize(
+    ("levels", "retyped"),
+    [(["TRUE", "FALSE"], [True, False]), (["007", "010"], [7, 10]), (["1.50", "2.0"], [1.5, 2.0])],
+)
+def test_a_level_is_known_after_another_reader_has_given_it_a_type(levels, retyped):
+    model, program = ID3Classifier().fit(pd.DataFrame({"x": levels}), ["a", "b"]), {}
+    rows = pd.DataFrame({"x": retyped})
+    exec(to_python(model), program)
+
+    assert model.predict(rows).tolist() == ["a", "b"]
+    assert [program["predict"]({"x": cell})["prediction"] for cell in retyped] == ["a", "b"]
+    for engine in ("sqlite", "duckdb"):
+        found = run_sql(to_sql(model.tree_, None, "my rows", None), rows, engine)
+        assert found.prediction.tolist() == ["a", "b"]
+
+
+def test_a_number_that_two_levels_could_mean_is_unseen():
+    model = ID3Classifier().fit(pd.DataFrame({"x": ["07", "007"]}), ["a", "b"])
+
+    assert model.count_unseen(pd.DataFrame({"x": [7]})) == {"x": 1}

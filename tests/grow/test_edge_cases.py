@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import dtexp
-from dtexp import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
+from dtexp import C45Classifier, CARTClassifier, CARTRegressor, DtexpError, ID3Classifier
 from dtexp.grow.thresholds import midpoints
 from dtexp.report.picture import draw_tree
 from dtexp.report.text import tree_lines
@@ -211,3 +211,10 @@ def test_dates_are_ordered_and_shown_as_dates():
 
     assert outline(model.tree_) == {"day ≤ 2024-01-03": 0, "day > 2024-01-03": 1}
     assert model.predict(pd.DataFrame({"day": ["2023-05-05", "2024-01-04"]})).tolist() == [0, 1]
+
+
+def test_a_column_past_the_limit_on_levels_is_refused():
+    cells = pd.Categorical([0, 1], categories=range(1_000_001))
+
+    with pytest.raises(DtexpError, match="'key' has 1,000,001 levels"):
+        CARTClassifier().fit(pd.DataFrame({"key": cells}), [0, 1])

@@ -13,7 +13,8 @@ from mlflow.pyfunc.model import PythonModel
 
 class Served(PythonModel):
     def load_context(self, context: Any) -> None:
-        if importlib.util.find_spec("dtexp") is None:
+        found = importlib.util.find_spec("dtexp")
+        if found is None or found.origin is None:  # any folder of that name passes for a package
             self.unpacked = tempfile.TemporaryDirectory(prefix="dtexp-")
             with zipfile.ZipFile(context.artifacts["engine"]) as engine:
                 engine.extractall(self.unpacked.name)

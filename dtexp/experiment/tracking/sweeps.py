@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
-import pandas as pd
 from mlflow.entities import Metric, Run
+from pyarrow import csv
 
 from dtexp.errors import DtexpError
 from dtexp.experiment.comparison import Entry
@@ -87,7 +87,7 @@ def last_sweep(store: Store) -> Parent:
 
 def entries_of(store: Store, runs: list[Run]) -> list[Entry]:
     """The finished jobs among the runs, each once; a sweep's parent stands for its jobs."""
-    jobs = {}
+    jobs, digests = {}, csv.ConvertOptions(column_types={"rows_digest": "string"})
     for run in runs:
         for job in (
             Parent(store, run.info.run_id).finished_runs() if SWEEP_TAG in run.data.tags else [run]
@@ -101,11 +101,7 @@ def entries_of(store: Store, runs: list[Run]) -> list[Entry]:
             job.data.tags[DATA_TAG],
             job.data.params,
             job.data.metrics,
-            pd.read_csv(
-                artifact(store, job, "folds.csv"),
-                dtype={"rows_digest": str},
-                float_precision="round_trip",
-            ),
+            csv.read_csv(artifact(store, job, "folds.csv"), convert_options=digests).to_pandas(),
         )
         for run_id, job in jobs.items()
     ]
