@@ -3,17 +3,21 @@
 import argparse
 import warnings
 
-from benchmarks import commands, ensembles, files, quality, trees
+from benchmarks import commands, ensembles, files, quality, scaling, trees
 
 SUITES = {
     "cart": trees.against_scikit_learn,
+    "ydf": trees.against_ydf,
     "classics": trees.against_j48_and_rpart,
     "pruners": trees.pruners,
+    "threads": scaling.threads,
+    "rows": scaling.rows,
     "forest": ensembles.forest,
     "boosting": ensembles.boosting,
     "storage": ensembles.storage,
     "files": files.read_and_predict,
     "commands": commands.against_a_script,
+    "after_a_run": commands.after_a_run,
     "long_sweep": commands.long_sweep,
     "rare_positives": quality.rare_positives,
     "tree_quality": quality.trees,

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from benchmarks.common import command, print_table, versus
+from benchmarks.common import command, print_table, synthetic, versus
 from dtexp.experiment.tracking.store import open_store
 from dtexp.settings.run import Tracking
 
@@ -40,6 +41,32 @@ def against_a_script() -> None:
 
     with tempfile.TemporaryDirectory() as folder:
         print_table(["work", "dtexp s", "peer s", "ratio"], rows(folder))
+
+
+def after_a_run() -> None:
+    """Seconds for whole commands. The run is default CART with a holdout, on 20 columns."""
+    steps = {
+        "run": "dataset=file dataset.path=data.csv eval=holdout",
+        "predict": "predict last data.csv -o out.csv",
+        "explain": "explain last",
+        "explain a row": "explain last data.csv --row 1",
+        **{name: f"export last --format {name}" for name in ("sql", "python", "rules")},
+        "compare": "compare last",
+    }
+
+    def rows(folder: str) -> Iterator[list[Any]]:
+        for n_rows in (1000, 1000, 30_000, 300_000):
+            X, y, *_ = synthetic(n_rows, 20)
+            is_warm = Path(folder, "data.csv").exists()
+            pd.DataFrame(X.round(4)).add_prefix("x").assign(y=y).to_csv(
+                Path(folder, "data.csv"), index=False
+            )
+            seconds = [command(folder, "-m", "dtexp", *step.split())[0] for step in steps.values()]
+            if is_warm:
+                yield [f"{n_rows:,}", *seconds]
+
+    with tempfile.TemporaryDirectory() as folder:
+        print_table(["rows", *steps], rows(folder))
 
 
 def long_sweep() -> None:

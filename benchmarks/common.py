@@ -1,5 +1,7 @@
 """Data, timing and tables for the benchmarks."""
 
+import ctypes
+import gc
 import os
 import subprocess
 import sys
@@ -44,6 +46,20 @@ def quickest(work: Callable[[], object], budget: float = 3.0) -> float:
         work()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def extra_megabytes(work: Callable[[], object]) -> float:
+    """How far the work raises this process's memory at its peak. Linux only."""
+
+    def status(name: str) -> float:
+        return float(Path("/proc/self/status").read_text().split(name)[1].split()[0]) / 1000
+
+    gc.collect()
+    ctypes.CDLL(None).malloc_trim(0)
+    Path("/proc/self/clear_refs").write_text("5")  # forget the peak so far
+    before = status("VmRSS:")
+    work()
+    return status("VmHWM:") - before
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -46,14 +46,16 @@ def _race(ours: Any, rivals: dict[str, Any], n_rows: int, n_columns: int) -> Ite
 
 
 def forest() -> None:
-    """100 full trees on 100,000 × 20. dtexp also keeps its out-of-bag score; the peers do not."""
+    """100 full trees on 100,000 × 20. None keeps an out-of-bag score."""
     from sklearnex.ensemble import RandomForestClassifier as OneDAL
 
     rivals = {
         "scikit-learn": partial(RandomForestClassifier, random_state=0),
         "oneDAL": partial(OneDAL, random_state=0),
     }
-    print_table(HEADER, _race(dtexp.ForestClassifier, rivals, 100_000, 20))
+    print_table(
+        HEADER, _race(partial(dtexp.ForestClassifier, oob_score=False), rivals, 100_000, 20)
+    )
 
 
 def boosting() -> None:

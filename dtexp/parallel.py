@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import contextmanager
 from contextvars import ContextVar
 from threading import Event
 from typing import Self, TypeVar
@@ -27,21 +28,28 @@ def stop_if_cancelled() -> None:
         raise CancelledError
 
 
+@contextmanager
+def thread_pool(n_threads: int) -> Iterator[ThreadPoolExecutor]:
+    """Leaving the block, by an error or an interruption too, stops the threads."""
+    cancelled = Event()
+    pool = ThreadPoolExecutor(n_threads, initializer=_cancelled.set, initargs=(cancelled,))
+    try:
+        yield pool
+    finally:
+        cancelled.set()
+        pool.shutdown(cancel_futures=True)
+
+
 def map_threads(
     function: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None
 ) -> Iterator[Result]:
-    """Yield the results in order. An error or an interruption stops the other threads."""
+    """Yield the results in order."""
     n_threads = min(count_threads(n_jobs), len(items))
     if n_threads <= 1:
         yield from map(function, items)
         return
-    cancelled = Event()
-    pool = ThreadPoolExecutor(n_threads, initializer=_cancelled.set, initargs=(cancelled,))
-    try:
+    with thread_pool(n_threads) as pool:
         yield from pool.map(function, items)
-    finally:
-        cancelled.set()
-        pool.shutdown(cancel_futures=True)
 
 
 class Team:

@@ -32,6 +32,10 @@ class Estimator(BaseEstimator, ABC):
     def _estimate(self, values: Array) -> Array:
         """For each encoded row, a number or the probabilities in the schema's class order."""
 
+    def _choose(self, values: Array) -> Array:
+        """For each encoded row, the position of its class in the schema."""
+        return decide(self._estimate(values), self.costs_)
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
@@ -97,6 +101,7 @@ class Estimator(BaseEstimator, ABC):
             training,
             groups=sortable(groups, n_rows, "groups"),
             times=sortable(times, n_rows, "times"),
+            n_jobs=getattr(self, "n_jobs", None),
         )
 
     def _adopt(self, schema: Schema, named: bool) -> None:
@@ -154,11 +159,14 @@ class Classifier(ClassifierMixin, Estimator):
 
         A tie goes to the first declared class, or else the first sorted.
         """
-        return self.decide(self.estimate(X))
+        return self._named(self._choose(self.encode(X)))
 
     def decide(self, estimates: Array) -> Array:
         """The classes for probabilities in the schema's order."""
-        return self.classes_[np.argsort(self._sorted_classes)].take(decide(estimates, self.costs_))
+        return self._named(decide(estimates, self.costs_))
+
+    def _named(self, positions: Array) -> Array:
+        return self.classes_[np.argsort(self._sorted_classes)].take(positions)
 
 
 class Regressor(RegressorMixin, Estimator):

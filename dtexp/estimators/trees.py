@@ -101,6 +101,16 @@ class TreeEstimator(Estimator):
     def _estimate(self, values: Array) -> Array:
         return self.tree_.predict(values)
 
+    def _choose(self, values: Array) -> Array:
+        """A row that ends at one node takes that node's class, without its probabilities."""
+        if self.costs_ is not None:
+            return super()._choose(values)
+        nodes = self.tree_.router.land_all(values)
+        chosen = self.tree_.label.take(nodes)
+        if len(divided := np.flatnonzero(nodes < 0)):
+            chosen[divided] = super()._choose(values[divided])
+        return chosen
+
     def _adopt_tree(self, pruned: Pruned, named: bool) -> None:
         self.pruned_, self.tree_ = pruned, pruned.tree
         self._adopt(self.tree_.schema, named)

@@ -1,75 +1,127 @@
 """Columns as integer codes: made once, then shared by every tree grown on the table."""
 
+import sys
 from typing import NamedTuple
 
 import numpy as np
 
 from dtexp.jit import Array, kernel, uint32, uint64
+from dtexp.parallel import count_threads, map_threads
 from dtexp.tree import Schema
 from dtexp.tree.splits import Matrix
+
+COLUMNS_A_BLOCK = 4  # copied together, to read the table less often
+CELLS_WORTH_THREADS = 200_000
+LARGEST = sys.float_info.max
 
 
 class Columns(NamedTuple):
     """codes[column, row] is a level's position or a number's dense rank, so order is exact.
 
-    A gap's code is n_codes[column], above all others. A numeric code c stands for
-    distinct[offsets[column] + c].
+    A gap's code is n_codes[column], above all others. A numeric code stands for the value in row
+    holders[column, code] of the table, which takes half the room of a list of values.
     """
 
     codes: Array
     n_codes: Array
     is_category: Array
-    offsets: Array
-    distinct: Array
+    holders: Array
+    table: Matrix
+
+    def values(self, columns: Array | int, codes: Array | slice) -> Array:
+        rows = self.holders[columns, codes].astype(np.intp)
+        first_cells = np.multiply(columns, self.table.column_step, dtype=np.intp)
+        return self.table.cells.take(first_cells + rows * self.table.row_step)
 
     def values_of(self, column: int) -> Array:
-        return self.distinct[self.offsets[column] :][: self.n_codes[column]]
+        return self.values(column, slice(self.n_codes[column]))
 
 
-def encode_columns(schema: Schema, values: Array) -> Columns:
+def encode_columns(schema: Schema, values: Array, n_jobs: int | None = None) -> Columns:
     n_rows, n_columns = values.shape
-    codes = np.empty((n_columns, n_rows), np.uint32)
-    n_codes, offsets = np.zeros(n_columns, np.int64), np.zeros(n_columns, np.int64)
-    distinct = np.empty(n_rows * n_columns)  # pages that stay unwritten take no memory
-    matrix, block, filled = Matrix.of(values), np.empty((min(n_columns, 4), n_rows)), 0
-    for at, feature in enumerate(schema.features):
-        if at % len(block) == 0:
-            _copy_columns(matrix, at, block[: n_columns - at])
-        column = block[at % len(block)]
-        if feature.levels is not None:
-            n_codes[at] = n_levels = len(feature.levels)
-            codes[at] = np.where(column < 0, n_levels, np.minimum(column, n_levels))
-            continue
-        count = _rank_small_integers(column, codes[at], distinct[filled:])
-        if count < 0:
-            count = _rank_sorted(column, np.argsort(column), codes[at], distinct[filled:])
-        offsets[at], n_codes[at] = filled, count
-        filled += count
-    return Columns(codes, n_codes, schema.is_category, offsets, distinct[:filled])
+    codes, holders = (np.empty((n_columns, n_rows), np.uint32) for _ in range(2))
+    n_codes, matrix = np.zeros(n_columns, np.int64), Matrix.of(values)
+    n_threads = count_threads(n_jobs) if values.size >= CELLS_WORTH_THREADS else 1
+    n_blocks = n_threads * -(-n_columns // (COLUMNS_A_BLOCK * n_threads))
+
+    def encode_block(number: int) -> None:
+        first, stop = (each * n_columns // n_blocks for each in (number, number + 1))
+        block = np.empty((stop - first, n_rows))
+        _copy_columns(matrix, first, block)
+        for at, column in enumerate(block, first):
+            if (levels := schema.features[at].levels) is None:
+                n_codes[at] = _rank(column, codes[at], holders[at])
+            else:
+                n_codes[at] = len(levels)
+                codes[at] = np.where(column < 0, len(levels), np.minimum(column, len(levels)))
+
+    list(map_threads(encode_block, range(n_blocks), n_threads))
+    return Columns(codes, n_codes, schema.is_category, holders, matrix)
+
+
+def _rank(column: Array, codes: Array, holders: Array) -> int:
+    """Write the dense ranks and a row that holds each; return how many finite values differ."""
+    if (count := _rank_small_integers(column, codes, holders)) >= 0:
+        return count
+    # Values with their row in the last bits sort far quicker than by argsort, and all but rightly.
+    row_bits = (1 << len(column).bit_length()) - 1
+    keys = np.minimum(column, LARGEST).view(np.int64)
+    _tag_with_rows(keys, row_bits)
+    keys.view(np.float64).sort()
+    if not _finish_sorting(column, keys, row_bits):
+        keys = np.argsort(column)
+    return _rank_sorted(column, keys, row_bits, codes, holders)
 
 
 @kernel
 def _copy_columns(matrix: Matrix, first: int, block: Array) -> None:
-    """Several at a time, to read the table less often. Gaps become infinite: NaN slows the sort."""
+    """Gaps become infinite, so that they sort last, and -0 becomes 0."""
     for row in range(block.shape[1]):
         for at in range(len(block)):
             value = matrix.cells[uint64(row * matrix.row_step + (first + at) * matrix.column_step)]
-            block[at, row] = np.inf if np.isnan(value) else value
+            block[at, row] = np.inf if np.isnan(value) else value + 0.0
 
 
 @kernel
-def _rank_sorted(column: Array, order: Array, codes: Array, distinct: Array) -> int:
-    """Write dense ranks and the distinct finite values; return how many of those there are."""
-    rank, previous = -1, -np.inf
-    for row in order:
-        value = column[uint64(row)]
-        rank += value != previous
-        codes[uint64(row)], distinct[uint64(rank)], previous = rank, value, value
-    return rank + (previous != np.inf)
+def _tag_with_rows(bits: Array, row_bits: int) -> None:
+    for row in range(len(bits)):
+        bits[row] = bits[row] & ~row_bits | row
 
 
 @kernel
-def _rank_small_integers(column: Array, codes: Array, distinct: Array) -> int:
+def _finish_sorting(column: Array, keys: Array, row_bits: int) -> bool:
+    """Insertion-sort keys that differ in the row alone; give up after a move for each key."""
+    moves_left = len(keys)
+    for start in range(1, len(keys)):
+        key, at = keys[start], start
+        while (
+            at
+            and (keys[at - 1] ^ key) & ~row_bits == 0
+            and column[uint64(keys[at - 1] & row_bits)] > column[uint64(key & row_bits)]
+        ):
+            keys[at] = keys[at - 1]
+            at, moves_left = at - 1, moves_left - 1
+        keys[at] = key
+        if moves_left < 0:
+            return False
+    return True
+
+
+@kernel
+def _rank_sorted(column: Array, keys: Array, row_bits: int, codes: Array, holders: Array) -> int:
+    rank, previous = 0, keys[0]
+    for key in keys:
+        row = uint64(key & row_bits)
+        if (key ^ previous) & ~row_bits:
+            rank += 1
+        else:
+            rank += column[row] != column[uint64(previous & row_bits)]
+        codes[row], holders[uint64(rank)], previous = rank, row, key
+    return rank + (column[previous & row_bits] != np.inf)
+
+
+@kernel
+def _rank_small_integers(column: Array, codes: Array, holders: Array) -> int:
     """As _rank_sorted without a sort; -1 unless the column is whole numbers in a short range."""
     low, high = np.inf, -np.inf
     for value in column:
@@ -79,15 +131,15 @@ def _rank_small_integers(column: Array, codes: Array, distinct: Array) -> int:
     if not 0 <= high - low < len(column) // 2:
         return -1
     span = int(high - low) + 1
-    ranks = distinct[span : 2 * span]  # borrowed: the distinct values need `span` places at most
+    ranks = holders[span : 2 * span]  # borrowed: the holders need `span` places at most
     ranks[:] = 0
-    for value in column:
-        if value != np.inf:
-            ranks[uint32(value - low)] = 1
+    for row in range(len(column)):
+        if column[row] != np.inf:
+            ranks[uint32(column[row] - low)] = row + 1
     count = 0
     for step in range(span):
         if ranks[step]:
-            distinct[count], ranks[step] = low + step, count
+            holders[count], ranks[step] = ranks[step] - 1, count
             count += 1
     for row in range(len(column)):
         codes[row] = ranks[uint32(column[row] - low)] if column[row] != np.inf else count

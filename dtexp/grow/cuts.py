@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from dtexp.grow.columns import Columns
 from dtexp.grow.criteria import CUSTOM, ENTROPY, ERROR, QUADRATIC, combine, cost, n_log_n
 from dtexp.grow.ordering import POSITION
 from dtexp.grow.workspace import (
@@ -47,8 +48,8 @@ def least_weight(min_samples_leaf: float) -> float:
 def search_cuts(
     found: Record,
     keys: Array,
+    runs: Array,
     n_known: int,
-    distinct: Array,
     to_beat: float,
     unsplit_info: float,
     total: float,
@@ -57,7 +58,10 @@ def search_cuts(
     ordering: Ordering,
     tallies: Array,
 ) -> float:
-    """Write the best cut into `found`, its gain in total; return the weight on its left."""
+    """Write the best cut into `found`, its gain in total; return the weight on its left.
+
+    `runs` are the keys, with one code for values that no cut may part.
+    """
     scored, left, gaps = tallies[SCORED, : node.width], tallies[LEFT], tallies[GAPS]
     least = rules.min_samples_leaf
     if rules.scale_min_leaf:
@@ -65,10 +69,6 @@ def search_cuts(
         least = least if scaled < least + WEIGHT_TIE else min(scaled, MOST_SCALED_LEAF)
     by_ratio = node.criterion.by_ratio and not rules.cut_by_gain
     limits = Limits(least_weight(least), to_beat, node.tie * total, by_ratio, unsplit_info)
-    runs = keys
-    if rules.min_gap > 0:
-        runs = ordering.spare[: len(keys)]
-        _merge_close_values(keys, n_known, distinct, rules.min_gap, runs)
 
     # A learned side is tried on the right, where one more cut parts known from missing,
     # then on the left.
@@ -93,14 +93,16 @@ def search_cuts(
 
 
 @kernel(inline=True)
-def _merge_close_values(
-    keys: Array, n_known: int, distinct: Array, min_gap: float, runs: Array
+def merge_close_values(
+    keys: Array, n_known: int, columns: Columns, column: int, min_gap: float, runs: Array
 ) -> None:
     """Copy the keys, giving neighbours within `min_gap` of each other one code."""
-    run = 0
+    table, run, previous = columns.table, 0, 0.0
     for at in range(len(keys)):
-        if 0 < at < n_known:
-            run += distinct[keys[at - 1] >> 32] + min_gap < distinct[keys[at] >> 32]
+        if at < n_known:
+            row = columns.holders[column, keys[at] >> 32]
+            value = table.cells[row * table.row_step + column * table.column_step]
+            run, previous = run + (at > 0 and previous + min_gap < value), value
         runs[at] = (run + (at >= n_known)) << 32 | keys[at] & POSITION
 
 

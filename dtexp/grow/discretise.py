@@ -43,9 +43,9 @@ def discretise(training: Training, rows: Array, method: str, n_bins: int, multiw
         n_codes[column] = len(cuts) + 1
         bins = np.append(np.searchsorted(edges[column], values), n_codes[column])
         codes[column] = bins[codes[column]]
-    # Bin numbers stand in for the values, which only `min_gap` reads.
-    numbers = np.arange(n_codes.max(), dtype=np.float64)
-    columns = Columns(codes, n_codes, original.is_category | multiway, 0 * n_codes, numbers)
+    columns = original._replace(
+        codes=codes, n_codes=n_codes, is_category=original.is_category | multiway
+    )
     return Bins(columns, np.concatenate(edges), np.cumsum([0, *map(len, edges)]))
 
 

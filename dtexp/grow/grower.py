@@ -1,30 +1,21 @@
-"""The one grower behind every algorithm: it feeds the compiled loop and finishes its tree."""
+"""The one grower behind every algorithm: from rows and settings to a finished tree."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from dtexp.errors import DtexpError
-from dtexp.grow.columns import Columns
 from dtexp.grow.criteria import Criterion, class_impurities
 from dtexp.grow.discretise import Bins, discretise
-from dtexp.grow.growth import Growth, heaviest
-from dtexp.grow.nodes import FINISHED, NEEDS_NODES, NEEDS_ROWS, grow_nodes
-from dtexp.grow.partition import Arena
+from dtexp.grow.driving import Driver, Watcher
+from dtexp.grow.growth import heaviest
 from dtexp.grow.thresholds import thresholds_between
 from dtexp.grow.training import Training
-from dtexp.grow.workspace import SIDE, SURROGATE, Rules, Workspace, allocate
+from dtexp.grow.workspace import SIDE, SURROGATE, Rules
 from dtexp.jit import Array, kernel
-from dtexp.parallel import stop_if_cancelled
 from dtexp.tree import Tree
 from dtexp.tree.splits import ANY_VALUE, BINS, MULTIWAY, REVERSED, STOP, THRESHOLD, Pools
 
-CELLS_A_CALL = 20_000_000  # about a tenth of a second, after which Ctrl-C gets its turn
-MOST_NODES = 30_000_000
 COLLAPSE_SLACK = 1e-3  # cases that a subtree must save to survive C4.5's collapsing
-
-Watcher = Callable[[int, Workspace], None]
 
 
 @dataclass(frozen=True)
@@ -40,12 +31,14 @@ class Grower:
     snap_thresholds: bool = False
     collapse: bool = False
 
-    def grow(self, rows: Array, weights: Array | None = None, seed: int = 0) -> Tree:
+    def grow(
+        self, rows: Array, weights: Array | None = None, seed: int = 0, n_jobs: int | None = None
+    ) -> Tree:
         """Grow a tree on the given rows, which must ascend and have weight.
 
         `weights`, one for each row of the table, replace its own. `seed` draws the columns.
         """
-        tree = self.grow_unordered(rows, weights, seed)
+        tree = self.grow_unordered(rows, weights, seed, n_jobs)
         return tree.collapse(self.collapsed_nodes(tree))
 
     def collapsed_nodes(self, tree: Tree) -> Array:
@@ -55,13 +48,22 @@ class Grower:
         return np.greater_equal(tree.sum_leaves(tree.errors), tree.errors - COLLAPSE_SLACK)
 
     def grow_unordered(
-        self, rows: Array, weights: Array | None = None, seed: int = 0, watch: Watcher | None = None
+        self,
+        rows: Array,
+        weights: Array | None = None,
+        seed: int = 0,
+        n_jobs: int | None = None,
+        watch: Watcher | None = None,
     ) -> Tree:
         """The tree with its nodes in order of creation. `watch` is called after each search."""
         rows, bins = self.rows_used(rows), self.bins(rows)
-        columns = bins.columns if bins else self.training.columns
         weights = (self.training.weights if weights is None else weights).take(rows)
-        growth = self._run(columns, rows, weights, seed, watch)
+        driver = self._driver(bins, weights.sum(), seed, watch is not None)
+        growth = (
+            driver.grow_watched(rows, weights, watch)
+            if watch
+            else driver.grow(rows, weights, n_jobs)
+        )
         used = growth.used[0]
         splits, surrogates = growth.splits[: used.nodes], growth.surrogates[: used.surrogates]
         weight, value = growth.weight[: used.nodes], growth.value[: used.nodes]
@@ -109,69 +111,17 @@ class Grower:
             )
         tests["start"][cuts] = tests["stop"][cuts] = 0
 
-    def _run(
-        self, columns: Columns, rows: Array, weights: Array, seed: int, watch: Watcher | None
-    ) -> Growth:
+    def _driver(self, bins: Bins | None, total_weight: float, seed: int, watched: bool) -> Driver:
         training = self.training
-        work = allocate(
-            columns,
-            self.criterion,
-            len(rows),
-            training.width,
-            weights.sum(),
-            self.rules.max_features,
-            seed,
-        )
-        if len(work.copied_targets) and self.rules.max_features < len(columns.n_codes):
-            work = work._replace(codes_by_row=training.codes_by_row)  # a forest's trees share it
-        most_branches = 2
-        if self.rules.multiway:
-            most_branches = int(columns.n_codes.max(initial=2, where=columns.is_category))
-        max_surrogates = self.max_surrogates if self.rules.missing == SURROGATE else None
-        n_nodes = min(2 * len(rows), 1 << 15) + 2 * most_branches
-        n_levels = n_nodes * bool(len(work.sides)) + 2 * len(work.sides)
-        growth = Growth.of_root(
-            len(rows), training.width, n_nodes, n_levels, n_nodes * (max_surrogates or 0)
-        )
-        arena = Arena.holding(rows, weights, most_branches, 3 * len(rows))
         rules = self.rules._replace(
-            score_all=watch is not None,
+            score_all=watched,
             many_classes=training.width > 2,
             n_declared_classes=training.n_declared_classes,
+            min_gap=0.0 if bins else self.rules.min_gap,
         )
-        budget = 1 if watch else max(CELLS_A_CALL // len(columns.n_codes), 1)
-        while True:
-            stop_if_cancelled()
-            status = grow_nodes(
-                columns,
-                training.targets,
-                self.criterion,
-                rules,
-                max_surrogates,
-                work,
-                arena,
-                growth,
-                budget,
-            )
-            used = growth.used[0]
-            if watch and status != NEEDS_ROWS and used.last_searched >= 0:
-                watch(int(used.last_searched), work)
-            if status == FINISHED:
-                return growth
-            if status == NEEDS_ROWS:
-                arena = arena.doubled()
-            elif status == NEEDS_NODES:
-                _check_size(used.nodes, self.rules)
-                growth = growth.doubled()
-
-
-def _check_size(n_nodes: int, rules: Rules) -> None:
-    if n_nodes > MOST_NODES:
-        hint = "algo.categorical=subset, " if rules.multiway else ""
-        raise DtexpError(
-            f"The tree has passed the limit of {MOST_NODES:,} nodes. "
-            f"Set {hint}algo.max_depth or algo.min_samples_leaf."
-        )
+        columns = bins.columns if bins else training.columns
+        max_surrogates = self.max_surrogates if rules.missing == SURROGATE else None
+        return Driver(training, columns, self.criterion, rules, max_surrogates, total_weight, seed)
 
 
 @kernel

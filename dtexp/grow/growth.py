@@ -4,6 +4,7 @@ Until `thresholds` has finished it, a threshold split holds its two neighbouring
 `start` and `stop`.
 """
 
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -19,10 +20,10 @@ from dtexp.tree.splits import (
     STOP,
     SUBSET,
     THRESHOLD,
-    count_below,
+    side_of,
 )
 
-PENDING = record(node=np.int64, start=np.int64, stop=np.int64, depth=np.int64, is_copied=np.bool_)
+PENDING = record(node=np.int64, start=np.int64, stop=np.int64, depth=np.int64, n_copies=np.int64)
 USED = record(
     nodes=np.int64, pending=np.int64, levels=np.int64, surrogates=np.int64, last_searched=np.int64
 )
@@ -60,10 +61,43 @@ class Growth(NamedTuple):
         return growth
 
     def doubled(self) -> "Growth":
-        arrays = (
-            np.concatenate([array, np.zeros_like(array)], dtype=array.dtype) for array in self[:-1]
-        )
+        arrays = [np.zeros((2 * len(old), *old.shape[1:]), old.dtype) for old in self[:-1]]
+        for old, new in zip(self, arrays, strict=False):
+            new[: len(old)].view(np.uint8)[:] = old.view(np.uint8)  # bytes copy faster than records
         return Growth._make([*arrays, self.used])
+
+    def take_pending(self, least_rows: int) -> Array:
+        """Remove the pending nodes of that size, but for the next, so that they grow elsewhere."""
+        pending = self.pending[: self.used[0].pending]
+        taken = (pending["stop"] - pending["start"] >= least_rows) & (pending["n_copies"] == 0)
+        taken[-1:] = False
+        nodes, kept = pending[taken], pending[~taken]
+        pending[: len(kept)], self.used[0].pending = kept, len(kept)
+        return nodes
+
+    @classmethod
+    def grafted(cls, pieces: list[tuple[int, "Growth"]]) -> "Growth":
+        """One tree of several. Each piece's root takes the given node; its others are appended."""
+        sizes = np.concatenate([piece.used for _, piece in pieces])
+        n_nodes, width = sizes["nodes"].sum() - len(pieces) + 1, pieces[0][1].value.shape[1]
+        whole = cls.of_root(0, width, n_nodes, sizes["levels"].sum(), sizes["surrogates"].sum())
+        used = whole.used[0]
+        for root, piece in pieces:
+            size = piece.used[0]
+            splits, surrogates = piece.splits[: size.nodes], piece.surrogates[: size.surrogates]
+            splits["first_child"] += (used.nodes - 1) * (splits["n_children"] > 0)
+            splits["first_surrogate"] += used.surrogates * (splits["n_surrogates"] > 0)
+            for tests, end in product((splits, surrogates), ("start", "stop")):
+                tests[end] += used.levels * (tests["kind"] == SUBSET)
+            for by_node, own in zip(whole[:4], piece, strict=False):
+                by_node[root] = own[0]
+                by_node[used.nodes :][: size.nodes - 1] = own[1 : size.nodes]
+            whole.levels[used.levels :][: size.levels] = piece.levels[: size.levels]
+            whole.surrogates[used.surrogates :][: size.surrogates] = surrogates
+            used.nodes += size.nodes - 1
+            used.levels += size.levels
+            used.surrogates += size.surrogates
+        return whole
 
 
 @kernel(inline=True)
@@ -97,30 +131,25 @@ def write_binary(
 
 @kernel(inner=True)
 def assign_branches(
-    split: Record, columns: Columns, levels: Array, rows: Array, branches: Array, primary: bool
+    split: Record, columns: Columns, levels: Array, rows: Array, branches: Array, spare: Array
 ) -> None:
-    """Write each row's branch, or SPREAD. A surrogate places only rows that have none yet."""
+    """Write each row's branch, or SPREAD. `spare` has room for a number a row."""
     codes, gap_code = columns.codes[split.feature], columns.n_codes[split.feature]
-    if primary and split.kind == THRESHOLD:
-        low = int64(split.start)
+    if split.kind == SUBSET and gap_code < len(rows):
+        spare[: gap_code + 1] = SPREAD
+        for entry in levels[split.start : split.stop]:
+            spare[entry >> 1] = entry & 1
+        for at in range(len(rows)):
+            branches[at] = spare[codes[rows[at]]]
+    elif split.kind == SUBSET:
+        for at in range(len(rows)):
+            branches[at] = side_of(levels, split, int64(codes[rows[at]]))
+    else:
+        low, is_multiway, flip = int64(split.start), split.kind == MULTIWAY, split.kind == REVERSED
         for at in range(len(rows)):
             code = int64(codes[rows[at]])
-            branches[at] = SPREAD if code == gap_code else int64(code > low)
-        return
-    for at in range(len(rows)):
-        if not primary and branches[at] >= 0:
-            continue
-        code = int64(codes[rows[at]])
-        if code == gap_code:
-            branches[at] = SPREAD
-        elif split.kind == MULTIWAY:
-            branches[at] = code
-        elif split.kind == SUBSET:
-            entry = split.start + count_below(levels, split.start, split.stop, 2 * code)
-            listed = entry < split.stop and levels[entry] >> 1 == code
-            branches[at] = levels[entry] & 1 if listed else SPREAD
-        else:
-            branches[at] = (code > split.start) != (split.kind == REVERSED)
+            branch = code if is_multiway else int64((code > low) != flip)
+            branches[at] = SPREAD if code == gap_code else branch
 
 
 @kernel(inner=True)

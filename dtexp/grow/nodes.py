@@ -9,7 +9,7 @@ from dtexp.grow.partition import Arena, divide, slide_down
 from dtexp.grow.search import search_node
 from dtexp.grow.surrogates import add_surrogates
 from dtexp.grow.workspace import NODE, SCORE_TIE, WEIGHT_TIE, NodeFacts, Rules, Workspace
-from dtexp.jit import Array, Record, kernel, prefetch, uint32
+from dtexp.jit import Array, Record, kernel, prefetch, uint32, uint64
 from dtexp.tree.splits import MULTIWAY, SPREAD
 
 FINISHED, PAUSED, NEEDS_NODES, NEEDS_ROWS = range(4)  # why grow_nodes returned
@@ -48,21 +48,16 @@ def grow_nodes(
         top = growth.pending[used.pending - 1]
         node, start, stop, depth = top.node, top.start, top.stop, top.depth
         rows, weights = arena.rows[start:stop], arena.weights[start:stop]
-        if not top.is_copied and len(rows) <= len(work.copied_targets):
-            _copy_rows(rows, all_columns.codes, all_targets, work)
-            top.is_copied = True
-        is_copied = top.is_copied
-        codes, targets = (
-            (work.copied_codes, work.copied_targets)
-            if is_copied
-            else (all_columns.codes, all_targets)
-        )
+        n_copies = _copy_if_sparse(top.n_copies, rows, all_columns.codes, all_targets, work)
+        top.n_copies = n_copies
+        codes = work.copied_codes if n_copies else all_columns.codes
+        targets = work.copied_targets if n_copies else all_targets
         columns = Columns(
             codes,
             all_columns.n_codes,
             all_columns.is_category,
-            all_columns.offsets,
-            all_columns.distinct,
+            all_columns.holders,
+            all_columns.table,
         )
         facts = _describe(node, rows, weights, targets, criterion, work, growth)
         column = -1
@@ -76,7 +71,7 @@ def grow_nodes(
 
         split, branches = growth.splits[node], arena.branches[: len(rows)]
         write_primary(split, column, columns, rules, work, growth)
-        assign_branches(split, columns, growth.levels, rows, branches, True)
+        assign_branches(split, columns, growth.levels, rows, branches, work.ordering.spare)
         last_resort = split.gap_branch
         if max_surrogates is not None:
             last_resort = heaviest_branch(branches, weights, arena.shares[: split.n_children])
@@ -88,38 +83,51 @@ def grow_nodes(
             return NEEDS_ROWS
         slide_down(arena, split.n_children, start)
         used.pending -= 1
-        _push_children(split, depth + 1, is_copied, arena.bounds, growth)
+        _push_children(split, depth + 1, n_copies, arena.bounds, growth)
     return FINISHED
 
 
 @kernel(inner=True)
-def _copy_rows(rows: Array, codes: Array, targets: Array, work: Workspace) -> None:
-    """Gather and renumber a small node's scattered rows, so that its subtree grows in cache."""
-    if len(work.codes_by_row):
+def _copy_if_sparse(
+    n_copies: int, rows: Array, codes: Array, targets: Array, work: Workspace
+) -> int:
+    """Gather and renumber a node's scattered rows once they fit a smaller part of the copies.
+
+    Its subtree then reads whole cache lines. Returns the part's number from 1, or 0 for none.
+    """
+    starts, part = work.copy_starts, n_copies
+    while part + 1 < len(starts) and len(rows) <= starts[part + 1] - starts[part]:
+        part += 1
+    if part == n_copies:
+        return part
+    if n_copies:
+        codes, targets = work.copied_codes, work.copied_targets
+    start = starts[part - 1]
+    if len(work.codes_by_row) and not n_copies:
         for at in range(len(rows)):
             prefetch(work.codes_by_row, rows[min(at + 8, len(rows) - 1)] * len(codes))
+            source, place = work.codes_by_row[rows[at]], uint64(start + at)
             for column in range(len(codes)):
-                work.copied_codes[column, at] = work.codes_by_row[rows[at], column]
+                work.copied_codes[column, place] = source[column]
     else:
         for column in range(len(codes)):
-            source, copy = codes[column], work.copied_codes[column]
+            source, copy = codes[column], work.copied_codes[column, start:]
             for at in range(len(rows)):
                 copy[at] = source[rows[at]]
     for at in range(len(rows)):
-        work.copied_targets[at], rows[at] = targets[rows[at]], at
+        work.copied_targets[start + at], rows[at] = targets[rows[at]], start + at
+    return part
 
 
 @kernel(inline=True)
-def _push_children(
-    split: Record, depth: int, is_copied: bool, bounds: Array, growth: Growth
-) -> None:
+def _push_children(split: Record, depth: int, n_copies: int, bounds: Array, growth: Growth) -> None:
     used = growth.used[0]
     split.first_child = used.nodes
     used.nodes += split.n_children
     for branch in range(split.n_children):
         if bounds[branch + 1] > bounds[branch]:
             child = growth.pending[used.pending]
-            child.node, child.depth, child.is_copied = split.first_child + branch, depth, is_copied
+            child.node, child.depth, child.n_copies = split.first_child + branch, depth, n_copies
             child.start, child.stop = bounds[branch], bounds[branch + 1]
             used.pending += 1
 

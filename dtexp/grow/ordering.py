@@ -3,8 +3,6 @@
 The result is a list of keys, code << 32 | position of the case. Gaps come last.
 """
 
-import numpy as np
-
 from dtexp.grow.screen import Screen, screen_keys
 from dtexp.grow.workspace import RADIX_BITS, Ordering
 from dtexp.jit import Array, int64, kernel, uint32, uint64
@@ -29,17 +27,27 @@ def order_cases(
     unsorted = ordering.spare[:count]
     for at in range(count):
         unsorted[at] = int64(codes[rows[at]]) << 32 | at
-    low = high = unsorted[0]
-    for at in range(count):  # a loop of its own, which vectorises
-        low, high = min(low, unsorted[at]), max(high, unsorted[at])
-    low, high = low >> 32, high >> 32
-    if count >= FEWEST_SCREENED and low < high < gap_code and not np.isnan(screen.to_beat):
-        count = screen_keys(unsorted, low, high, screen, ordering)
+    low = high = 0
+    if count >= FEWEST_SCREENED:
+        low, last_known, high = _range_of_codes(unsorted, gap_code)
+        if low < last_known and (high < gap_code or screen.takes_gaps) and screen.to_beat >= 0:
+            count = screen_keys(unsorted, low, last_known, gap_code, screen, ordering)
     if count <= FEW_ROWS:
         _sort_by_counting_smaller(unsorted[:count], ordering.keys)
     else:
         _radix_sort(unsorted[:count], ordering.keys, low, high, ordering.buckets)
     return count
+
+
+@kernel(inline=True)
+def _range_of_codes(keys: Array, gap_code: int) -> tuple[int, int, int]:
+    """The lowest, the highest but for gaps, and the highest."""
+    low, last_known, high, first_gap = keys[0], 0, 0, gap_code << 32
+    for at in range(len(keys)):
+        key = keys[at]
+        low, high = min(low, key), max(high, key)
+        last_known = max(last_known, key if key < first_gap else 0)
+    return low >> 32, last_known >> 32, high >> 32
 
 
 @kernel(inner=True)

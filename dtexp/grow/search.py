@@ -4,7 +4,7 @@ import numpy as np
 
 from dtexp.grow.columns import Columns
 from dtexp.grow.criteria import ENTROPY, QUADRATIC, add_case, combine, cost, n_log_n
-from dtexp.grow.cuts import least_weight, search_cuts
+from dtexp.grow.cuts import least_weight, merge_close_values, search_cuts
 from dtexp.grow.levels import search_multiway, search_subsets, tally_levels
 from dtexp.grow.ordering import POSITION, order_cases
 from dtexp.grow.screen import NO_SCREEN, Screen
@@ -21,6 +21,7 @@ from dtexp.grow.workspace import (
 )
 from dtexp.jit import Array, int64, kernel, uint64
 
+FEW_TARGETS = 8
 AVERAGE_SLACK = 1e-3  # how far below the mean gain C4.5 still accepts a candidate
 
 
@@ -36,8 +37,9 @@ def search_node(
     wants_every_gain = rules.average_gain_filter or rules.score_all or rules.top_k > 1
     gain_decides = not (node.criterion.by_ratio or wants_every_gain)
     to_beat = rules.tolerance if rules.tolerance > 0 else -1.0 - node.tie
+    ceiling = _most_gain(len(rows), rules, node, work) if gain_decides else np.inf
     order, n_drawn, n_searched = work.column_order, 0, 0
-    while n_drawn < len(order) and n_searched < rules.max_features:
+    while n_drawn < len(order) and n_searched < rules.max_features and to_beat < ceiling:
         if rules.max_features < len(order):
             other = n_drawn + _random_below(len(order) - n_drawn, work.random_state)
             order[n_drawn], order[other] = order[other], order[n_drawn]
@@ -66,6 +68,33 @@ def search_node(
 
 
 @kernel(inline=True)
+def _most_gain(n_rows: int, rules: Rules, node: NodeFacts, work: Workspace) -> float:
+    """The gain of the best way to part the rows in two, where that is quickly known.
+
+    At a small node some column soon reaches it, and the rest need no search.
+    """
+    if node.criterion.form != QUADRATIC or rules.multiway or rules.missing != SIDE:
+        return np.inf
+    tally, cases = work.tallies[NODE, : node.width], work.ordering.cases[:n_rows]
+    total, most, squares = tally[0], 0.0, 0.0
+    if not node.criterion.regression:  # Gini parts the largest class from the rest
+        for weight in tally[1:]:
+            most, squares = max(most, weight), squares + weight * weight
+        purest = total if node.width == 3 else most + (squares - most * most) / (total - most)
+        return (purest - squares / total) / total
+    if n_rows > FEW_TARGETS:
+        return np.inf
+    for cut in cases:
+        weight = centred = 0.0
+        for case in cases:
+            share = case.weight * (case.target <= cut.target)
+            weight, centred = weight + share, centred + share * case.target
+        if total - weight > WEIGHT_TIE:
+            most = max(most, centred * centred / (weight * (total - weight)))
+    return most
+
+
+@kernel(inline=True)
 def _random_below(limit: int, state: Array) -> int:
     """One step of a 64-bit linear congruential generator, of which the high bits are used."""
     state[0] = state[0] * uint64(6364136223846793005) + uint64(1442695040888963407)
@@ -82,7 +111,9 @@ def _screen_for(to_beat: float, rules: Rules, node: NodeFacts, tally: Array) -> 
     to_beat = max(to_beat - 2 * node.tie, 0.0) * total
     mean = tally[node.width - 1] / total
     least = least_weight(rules.min_samples_leaf)
-    return Screen(to_beat, total, mean, scale * total, least, node.criterion.regression)
+    return Screen(
+        to_beat, total, mean, scale * total, least, node.criterion.regression, rules.missing == SIDE
+    )
 
 
 @kernel(inline=True)
@@ -135,10 +166,13 @@ def _search_column(
                 found, sides, n_levels, gap_code, unsplit_info, rules, node, work
             )
     else:
-        distinct = columns.distinct[columns.offsets[column] :]
+        runs = keys
+        if rules.min_gap > 0:
+            runs = work.ordering.spare[:n_keys]
+            merge_close_values(keys, n_known, columns, column, rules.min_gap, runs)
         by_ratio = criterion.by_ratio and not rules.cut_by_gain
         left_weight = search_cuts(
-            found, keys, n_known, distinct, to_beat if by_ratio else to_beat * total,
+            found, keys, runs, n_known, to_beat if by_ratio else to_beat * total,
             unsplit_info, total, rules, node, work.ordering, work.tallies,
         )  # fmt: skip
     if not found.valid:

@@ -38,7 +38,10 @@ def add_surrogates(
         write_binary(surrogate, work.imitations[column], column, columns, work, growth)
         if surrogate.kind == THRESHOLD and work.imitations[column].gap_branch == 1:
             surrogate.kind = REVERSED
-        assign_branches(surrogate, columns, growth.levels, rows, branches, False)
+        imitated = work.ordering.keys
+        assign_branches(surrogate, columns, growth.levels, rows, imitated, work.ordering.spare)
+        for at in range(len(rows)):
+            branches[at] = imitated[at] if branches[at] < 0 else branches[at]
         split.n_surrogates += 1
         used.surrogates += 1
 

@@ -41,8 +41,7 @@ def thresholds_between(
     """
     columns = training.columns
     below_gaps = high == columns.n_codes[features]
-    offsets = columns.offsets[features]
-    lower, upper = columns.distinct[offsets + low], columns.distinct[offsets + high - below_gaps]
+    lower, upper = columns.values(features, low), columns.values(features, high - below_gaps)
     thresholds = midpoints(lower, upper, training.schema.is_date[features])
     if snap_to is not None:
         for feature in np.unique(features):

@@ -22,10 +22,11 @@ class Training:
     n_declared_classes: int = 1  # C4.5 counts classes that no row has
     groups: Array | None = None  # inner splits keep each group together
     times: Array | None = None  # and hold out later rows only
+    n_jobs: int | None = None  # for encoding
 
     @cached_property
     def columns(self) -> Columns:
-        return encode_columns(self.schema, self.values)
+        return encode_columns(self.schema, self.values, self.n_jobs)
 
     @cached_property
     def codes_by_row(self) -> Array:

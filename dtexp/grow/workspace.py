@@ -17,6 +17,7 @@ SCORE_TIE = 1e-11  # scores closer than this differ by rounding; relative to var
 RADIX_BITS = 11
 MOST_BUCKETS = 512
 CACHED_CODES = 1 << 17
+SPARSE = 12  # a node with this many times fewer rows than its table reads a cache line a row
 
 
 class Rules(NamedTuple):
@@ -90,7 +91,8 @@ class Workspace(NamedTuple):
     candidates: Array  # one a column
     imitations: Array  # likewise, for surrogates
     in_average: Array  # whether a column counts toward C4.5's mean gain
-    copied_codes: Array  # of the small node whose subtree is growing
+    copy_starts: Array  # of ever smaller parts of the copies, each for one node above the current
+    copied_codes: Array
     copied_targets: Array
     codes_by_row: Array  # the table's codes transposed, from which copying is quicker; or empty
     column_order: Array
@@ -110,40 +112,62 @@ class Workspace(NamedTuple):
 NOT_CONSTANT = 2**62
 
 
+class TreeFacts(NamedTuple):
+    """The parts of a Workspace that depend on the root, and are never written."""
+
+    logs: Array
+    in_average: Array
+
+    @classmethod
+    def of(cls, columns: Columns, criterion: Criterion, total_weight: float) -> "TreeFacts":
+        many_valued = columns.is_category & (columns.n_codes > 0.3 * total_weight - WEIGHT_TIE)
+        logs = log_table(total_weight) if criterion.form == ENTROPY else np.empty(0)
+        return cls(logs, ~many_valued | many_valued.all())
+
+
+def _copy_sizes(largest: int, n_columns: int) -> list[int]:
+    """Falling sizes, down to one that stays in cache."""
+    cached, sizes = max(CACHED_CODES // n_columns, 256), []
+    while largest > 3 * cached:
+        sizes.append(largest)
+        largest //= SPARSE
+    return [*sizes, cached if sizes else min(largest, cached)] if largest else []
+
+
 def allocate(
     columns: Columns,
-    criterion: Criterion,
+    facts: TreeFacts,
     n_rows: int,
     width: int,
-    total_weight: float,
     max_features: int,
+    largest_copy: int,
     seed: int,
 ) -> Workspace:
     n_columns = len(columns.n_codes)
     level_counts = np.where(columns.is_category, columns.n_codes + 1, 0)
     most_levels = min(int(level_counts.max()), n_rows)
-    many_valued = columns.is_category & (columns.n_codes > 0.3 * total_weight - WEIGHT_TIE)
     tally_width = max(width, 3) + 1  # surrogates tally three sides
     # A copy pays if the table overflows the cache, and a subtree reads most of its columns.
     worth_copying = columns.codes.size > 2 * CACHED_CODES and n_columns <= 8 * max_features
-    n_copied = min(max(CACHED_CODES // n_columns, 256), n_rows // 8) if worth_copying else 0
+    copy_starts = np.cumsum([0, *_copy_sizes(largest_copy * worth_copying, n_columns)])
     ordering = Ordering(
         cases=np.empty(2 * n_rows, CASE),
         keys=np.empty(n_rows, np.int64),
         spare=np.empty(n_rows, np.int64),
         buckets=np.empty(2 << RADIX_BITS, np.uint32),
         cells=np.zeros(2 * n_rows),
-        bounds=np.empty(2 * MOST_BUCKETS),
+        bounds=np.empty(4 * MOST_BUCKETS),
     )
     return Workspace(
         ordering=ordering,
         tallies=np.empty((5, tally_width)),
-        logs=log_table(total_weight) if criterion.form == ENTROPY else np.empty(0),
+        logs=facts.logs,
         candidates=np.zeros(n_columns, CANDIDATE),
         imitations=np.zeros(n_columns, CANDIDATE),
-        in_average=~many_valued | many_valued.all(),
-        copied_codes=np.empty((n_columns, n_copied), np.uint32),
-        copied_targets=np.empty(n_copied),
+        in_average=facts.in_average,
+        copy_starts=copy_starts,
+        copied_codes=np.empty((n_columns, copy_starts[-1]), np.uint32),
+        copied_targets=np.empty(copy_starts[-1]),
         codes_by_row=np.empty((0, n_columns), np.uint32),
         column_order=np.arange(n_columns),
         random_state=np.array([seed], np.uint64),

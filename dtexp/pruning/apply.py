@@ -14,6 +14,7 @@ from dtexp.pruning.result import Pruned
 from dtexp.registry import PRUNERS
 from dtexp.settings.checking import Task, check
 from dtexp.settings.pruners import Pruner, ValidationPart
+from dtexp.tree import Tree
 
 
 def resolve(prune: Any, task: Task) -> dict[str, Any]:
@@ -39,9 +40,13 @@ def context_for(grower: Grower, method: dict[str, Any], seed: int, n_jobs: int |
 
 
 def grow_and_prune(context: Context, method: dict[str, Any]) -> Pruned:
+    return prune_by(context.grower.grow(context.rows, n_jobs=context.n_jobs), context, method)
+
+
+def prune_by(tree: Tree, context: Context, method: dict[str, Any]) -> Pruned:
     apart = {"name", *vars(ValidationPart())}
     options = {key: value for key, value in method.items() if key not in apart}
-    pruned = PRUNERS.get(method["name"]).load()(context.regrow(context.rows), context, **options)
+    pruned = PRUNERS.get(method["name"]).load()(tree, context, **options)
     if not isinstance(pruned, Pruned):
         raise DtexpError(f"prune={method['name']} must return a Pruned, as Pruned.by_cuts does.")
     return pruned

@@ -60,9 +60,13 @@ class Router:
         _land(self.steps, self.splits, self.pools, self.roots, matrix, rows, nodes, lanes)
         return nodes
 
+    def land_all(self, values: Array) -> Array:
+        """As `land`, for every row and the one root."""
+        return self.land(Matrix.of(values), np.arange(len(values), dtype=np.uint32))[0]
+
     def last_nodes(self, values: Array) -> Array:
         """The last node that each row reaches whole."""
-        nodes = self.land(Matrix.of(values), np.arange(len(values), dtype=np.uint32))[0]
+        nodes = self.land_all(values)
         return np.where(nodes < 0, ~nodes, nodes)
 
     def arrivals(self, values: Array, rows: Array) -> Iterator[Arrivals]:

@@ -75,6 +75,13 @@ def count_below(ascending: Array, start: int, stop: int, value: float) -> int:
 
 
 @kernel(inline=True)
+def side_of(levels: Array, split: Record, level: int) -> int:
+    """The branch of a level at a SUBSET split, or SPREAD if it is not listed."""
+    at = split.start + count_below(levels, split.start, split.stop, 2 * level)
+    return levels[at] & 1 if at < split.stop and levels[at] >> 1 == level else SPREAD
+
+
+@kernel(inline=True)
 def _test(split: Record, pools: Pools, value: float) -> int:
     """The branch for a value, STOP for an unseen level, or SPREAD if the test cannot say."""
     if np.isnan(value):
@@ -84,9 +91,7 @@ def _test(split: Record, pools: Pools, value: float) -> int:
     if split.kind == BINS:
         return count_below(pools.edges, split.start, split.stop, value)
     if split.kind == SUBSET:
-        at = split.start + count_below(pools.levels, split.start, split.stop, 2 * value)
-        listed = at < split.stop and pools.levels[at] >> 1 == value
-        return pools.levels[at] & 1 if listed else SPREAD
+        return side_of(pools.levels, split, int64(value))
     return int((value > split.threshold) != (split.kind == REVERSED))
 
 

@@ -92,3 +92,22 @@ def test_weights_equal_copies_and_row_order_changes_nothing(model, seed):
 
     assert_same_tree(weighted.tree_, copied.tree_)
     np.testing.assert_allclose(weighted.estimate(X), copied.estimate(X), atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        C45Classifier(),
+        ID3Classifier(max_depth=4),
+        CARTClassifier(prune="none", max_depth=12),
+        CARTClassifier(prune="none", missing="surrogate"),
+        CARTRegressor(prune="none"),
+    ],
+)
+def test_a_large_tree_is_the_same_when_threads_share_it(model):
+    X, y = mixed(0, 60_000, 3 * (model.task == "classification"), gaps=0.05)
+
+    alone, shared = (clone(model).set_params(n_jobs=n_jobs).fit(X, y) for n_jobs in (1, 3))
+
+    assert_same_tree(alone.tree_, shared.tree_)
+    np.testing.assert_array_equal(alone.estimate(X), shared.estimate(X))

@@ -1,6 +1,5 @@
 """Split search against an exhaustive search that shares no code with it."""
 
-from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -8,6 +7,8 @@ import pandas as pd
 import pytest
 
 from dtexp import CARTClassifier, CARTRegressor
+from dtexp.estimators.growers import build_grower
+from dtexp.estimators.inputs import prepare
 from tests.tables import assert_same_tree, mixed
 
 
@@ -98,23 +99,26 @@ def test_large_nodes_find_the_exhaustive_best(seed, n_classes):
     assert tree.importances().sum() / w.sum() == pytest.approx(best)
 
 
-@pytest.mark.parametrize("regression", [False, True])
-def test_shortcuts_change_no_split(regression):
-    """A vanishing min_gap turns the screen off; 5,000 × 60 is wide enough for rows to be copied."""
+@pytest.mark.parametrize("gaps", [0, 0.25])
+@pytest.mark.parametrize("min_leaf", [1, 3])
+@pytest.mark.parametrize("n_classes", [0, 2, 6])
+def test_shortcuts_change_no_split(n_classes, min_leaf, gaps):
+    """A vanishing min_gap turns the screen off, and a watcher has every column searched."""
     rng = np.random.default_rng(0)
-    X = rng.normal(size=(5000, 60)).round(3)
-    y = X[:, 0] * X[:, 1] + rng.standard_t(2, 5000)
-    model = (CARTRegressor if regression else CARTClassifier)(prune="none", min_samples_leaf=3)
-    y = y if regression else y > 1
-    model.fit(X, y)
-    grower = model._plan(model._checked_settings(), model._read_training(X, y, None, None, None))[
-        0
-    ].grower
+    X = rng.normal(size=(5000, 60)).round(3)  # wide enough for rows to be copied
+    y, w = X[:, 0] * X[:, 1] + rng.standard_t(2, 5000), rng.integers(1, 3, 5000)
+    X[(rng.random(X.shape) < gaps) & (y[:, None] > rng.normal(size=60))] = np.nan
+    y = pd.qcut(y, n_classes, labels=False) if n_classes else y
+    estimator = CARTClassifier if n_classes else CARTRegressor
+    model = estimator(prune="none", min_samples_leaf=min_leaf).fit(X, y, w)
+    training = prepare(X, y, w, None, not n_classes)
+    grower = build_grower(model.get_params() | {"min_gap": 1e-300}, training)
 
-    plain = replace(grower, rules=grower.rules._replace(min_gap=1e-300)).grow(grower.training.rows)
+    grown = grower.grow_unordered(training.rows, watch=lambda node, work: None)
 
+    plain = grown.collapse(grown.is_leaf)
     assert_same_tree(model.tree_, plain)
-    reached = np.bincount(model.apply(X), minlength=plain.n_nodes)
+    reached = np.bincount(model.apply(X), w, minlength=plain.n_nodes)
     np.testing.assert_array_equal(reached[plain.is_leaf], plain.weight[plain.is_leaf])
 
 

@@ -1,0 +1,131 @@
+"""Driving the compiled loop: giving it buffers and, for a large tree, threads."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from dtexp.errors import DtexpError
+from dtexp.grow.columns import CELLS_WORTH_THREADS, Columns
+from dtexp.grow.criteria import Criterion
+from dtexp.grow.growth import Growth
+from dtexp.grow.nodes import FINISHED, NEEDS_NODES, NEEDS_ROWS, grow_nodes
+from dtexp.grow.partition import Arena
+from dtexp.grow.training import Training
+from dtexp.grow.workspace import SPARSE, Rules, TreeFacts, Workspace, allocate
+from dtexp.jit import Array
+from dtexp.parallel import count_threads, stop_if_cancelled, thread_pool
+
+CELLS_A_CALL = 20_000_000  # about a tenth of a second, after which Ctrl-C gets its turn
+MOST_NODES = 30_000_000
+
+Watcher = Callable[[int, Workspace], None]
+Pause = Callable[[Growth, Arena, Workspace], None]
+
+
+@dataclass(frozen=True)
+class Driver:
+    """Grows one tree, whose root holds `total_weight` cases."""
+
+    training: Training
+    columns: Columns
+    criterion: Criterion
+    rules: Rules
+    max_surrogates: int | None
+    total_weight: float
+    seed: int
+    n_threads: int = 1
+
+    def grow(self, rows: Array, weights: Array, n_jobs: int | None) -> Growth:
+        n_threads, n_columns = count_threads(n_jobs), len(self.columns.n_codes)
+        if n_threads == 1 or len(rows) * n_columns < CELLS_WORTH_THREADS:
+            return self._grow_subtree(rows, weights, 0, CELLS_A_CALL)
+        return replace(self, n_threads=n_threads)._grow_in_pieces(rows, weights)
+
+    def grow_watched(self, rows: Array, weights: Array, watch: Watcher) -> Growth:
+        """Call `watch` after each node's search."""
+
+        def report(growth: Growth, _: Arena, work: Workspace) -> None:
+            if growth.used[0].last_searched >= 0:
+                watch(int(growth.used[0].last_searched), work)
+
+        return self._grow_subtree(rows, weights, 0, 1, report)
+
+    def _grow_in_pieces(self, rows: Array, weights: Array) -> Growth:
+        """Large pending nodes go to other threads. Their size decides which, so timing cannot."""
+        least_rows = max(len(rows) // (SPARSE * self.n_threads), 100)
+
+        def grow_piece(rows: Array, weights: Array, depth: int) -> tuple[Growth, list[Any]]:
+            handed_over: list[tuple[int, Future[Any]]] = []
+
+            def hand_over(growth: Growth, arena: Arena, _: Workspace) -> None:
+                for node in growth.take_pending(least_rows):
+                    part = slice(node.start, node.stop)
+                    cases = arena.rows[part].copy(), arena.weights[part].copy()
+                    future = pool.submit(grow_piece, *cases, depth + int(node.depth))
+                    handed_over.append((int(node.node), future))
+
+            return self._grow_subtree(rows, weights, depth, 2 * least_rows, hand_over), handed_over
+
+        with thread_pool(self.n_threads) as pool:
+            waiting, pieces, n_nodes = [(0, pool.submit(grow_piece, rows, weights, 0))], [], 1
+            for root, future in waiting:
+                growth, handed_over = future.result()
+                pieces.append((root, growth))
+                waiting += [(n_nodes - 1 + node, later) for node, later in handed_over]
+                n_nodes += int(growth.used[0].nodes) - 1
+                self._check_size(n_nodes)
+        return Growth.grafted(pieces)
+
+    def _grow_subtree(
+        self, rows: Array, weights: Array, depth: int, budget: int, pause: Pause | None = None
+    ) -> Growth:
+        """Call `pause` each time that `budget` rows have been searched, and at the end."""
+        rules = self.rules._replace(max_depth=self.rules.max_depth - depth)
+        work, arena, growth = self._buffers(rows, weights)
+        budget = min(budget, max(CELLS_A_CALL // len(self.columns.n_codes), 1))
+        fixed = self.columns, self.training.targets, self.criterion, rules, self.max_surrogates
+        while True:
+            stop_if_cancelled()
+            status = grow_nodes(*fixed, work, arena, growth, budget)
+            if status == NEEDS_ROWS:
+                arena = arena.doubled()
+                continue
+            if pause:
+                pause(growth, arena, work)
+            if status == FINISHED:
+                return growth
+            if status == NEEDS_NODES:
+                self._check_size(growth.used[0].nodes)
+                growth = growth.doubled()
+
+    @cached_property
+    def _facts(self) -> TreeFacts:
+        return TreeFacts.of(self.columns, self.criterion, self.total_weight)
+
+    def _buffers(self, rows: Array, weights: Array) -> tuple[Workspace, Arena, Growth]:
+        columns, width, n_drawn = self.columns, self.training.width, self.rules.max_features
+        # What has been copied stays with its thread.
+        largest_copy = columns.codes.shape[1] // (SPARSE * max(self.n_threads // 2, 1))
+        work = allocate(columns, self._facts, len(rows), width, n_drawn, largest_copy, self.seed)
+        if len(work.copied_targets) and n_drawn < len(columns.n_codes):
+            work = work._replace(codes_by_row=self.training.codes_by_row)  # shared by a forest
+        most_branches = 2
+        if self.rules.multiway:
+            most_branches = int(np.max(columns.n_codes, initial=2, where=columns.is_category))
+        n_nodes = min(2 * len(rows), 1 << 15) + 2 * most_branches
+        n_levels = n_nodes * bool(len(work.sides)) + 2 * len(work.sides)
+        n_surrogates = n_nodes * (self.max_surrogates or 0)
+        growth = Growth.of_root(len(rows), width, n_nodes, n_levels, n_surrogates)
+        return work, Arena.holding(rows, weights, most_branches, 3 * len(rows)), growth
+
+    def _check_size(self, n_nodes: int) -> None:
+        if n_nodes > MOST_NODES:
+            hint = "algo.categorical=subset, " if self.rules.multiway else ""
+            raise DtexpError(
+                f"The tree has passed the limit of {MOST_NODES:,} nodes. "
+                f"Set {hint}algo.max_depth or algo.min_samples_leaf."
+            )
