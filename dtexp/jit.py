@@ -125,6 +125,22 @@ def _prefetch(_typing: Any, array: Any, position: Any) -> Any:
 prefetch: Any = (lambda array, position: None) if numba.config.DISABLE_JIT else _prefetch
 
 
+@intrinsic
+def _either(_typing: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        chosen = builder.select(*arguments)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return if_true(numba.boolean, if_true, if_true), generate
+
+
+# Within a kernel, `a if condition else b` with no jump, for conditions that follow no pattern.
+either: Any = (
+    (lambda condition, a, b: a if condition else b) if numba.config.DISABLE_JIT else _either
+)
+
+
 @contextmanager
 def on_compilation(notify: Callable[[], None]) -> Iterator[None]:
     """Call `notify` whenever numba starts on a kernel that is not in its cache."""

@@ -75,7 +75,8 @@ def prepare(
     had_gaps: Any = np.isnan(values).any(axis=0).tolist()
     if any(had_gaps):
         pairs = zip(schema.features, had_gaps, strict=True)
-        schema = replace(schema, features=tuple(replace(each, had_gaps=had) for each, had in pairs))
+        features = (replace(each, had_gaps=True) if had else each for each, had in pairs)
+        schema = replace(schema, features=tuple(features))
     return Training(schema, values, targets.astype(np.float64), weights, n_declared)
 
 

@@ -16,8 +16,10 @@ from dtexp.grow.workspace import (
     Ordering,
     Rules,
 )
-from dtexp.jit import Array, Record, kernel, uint32
+from dtexp.jit import Array, Record, kernel, prefetch, uint32
 
+CACHED_CASES = 50_000
+AHEAD = 48  # cases, which are fetched early where they overflow the cache
 MOST_SCALED_LEAF = 25.0  # C4.5 never asks for more cases than this on a side of a cut
 
 
@@ -117,7 +119,10 @@ def _scan_one_sum(
     unsplit_cost = cost(node.criterion, scored, logs)
     scale = (1.0 if node.criterion.regression else 2.0) / total
     position, best_gain, best_weight, n_admissible = -1, 0.0, 0.0, 0
+    last_ahead = len(keys) - AHEAD if len(keys) > CACHED_CASES else 0
     for at in range(len(keys) - 1):
+        if at < last_ahead:
+            prefetch(cases, keys[at + AHEAD] & POSITION)
         case = cases[keys[at] & POSITION]
         weight += case.weight
         left_sum += case.weight * case.target

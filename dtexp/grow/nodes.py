@@ -59,12 +59,18 @@ def grow_nodes(
             all_columns.holders,
             all_columns.table,
         )
-        facts = _describe(node, rows, weights, targets, criterion, work, growth)
+        facts = _describe(node, rows, weights, targets, criterion, rules.tolerance, work, growth)
         column = -1
         if _may_split(node, depth, criterion, rules, growth):
             budget, used.last_searched = budget - len(rows), node
             work.path[depth] = node
-            column = _best_column(columns, rows, depth, rules, facts, work)
+            column = search_node(columns, rows, depth, rules, facts, work)
+        if column >= 0 and criterion.form == ERROR and work.candidates[column].gain <= 0:
+            # Gini picks among the tied cuts, since the first would peel off one row a level.
+            by_gini = NodeFacts(
+                Criterion(QUADRATIC, False, False, 0), facts.width, facts.tie, facts.logs
+            )
+            column = search_node(columns, rows, depth, rules, by_gini, work)
         if column < 0:
             used.pending -= 1
             continue
@@ -139,6 +145,7 @@ def _describe(
     weights: Array,
     targets: Array,
     criterion: Criterion,
+    tolerance: float,
     work: Workspace,
     growth: Growth,
 ) -> NodeFacts:
@@ -169,7 +176,7 @@ def _describe(
             tally[1] += weights[at] * centred
             squares += weights[at] * centred * centred
         value[0], growth.variance[node] = origin + offset, squares / total
-        return NodeFacts(criterion, 2, SCORE_TIE * squares / total, logs)
+        return NodeFacts(criterion, 2, max(SCORE_TIE * squares / total, tolerance), logs)
 
     if len(value) == 2:
         value[0], value[1] = first_class, second_class
@@ -185,7 +192,7 @@ def _describe(
     if 1 < n_present < len(value):
         for at in range(len(rows)):
             cases[at].target = work.class_slots[uint32(cases[at].target)]
-    return NodeFacts(criterion, n_present + 1, SCORE_TIE, logs)
+    return NodeFacts(criterion, n_present + 1, max(SCORE_TIE, tolerance), logs)
 
 
 @kernel(inline=True)
@@ -200,20 +207,3 @@ def _may_split(node: int, depth: int, criterion: Criterion, rules: Rules, growth
     for weight in growth.value[node]:
         majority = max(majority, weight)
     return majority < rules.max_purity * total - WEIGHT_TIE
-
-
-@kernel(inline=True)
-def _best_column(
-    columns: Columns, rows: Array, depth: int, rules: Rules, facts: NodeFacts, work: Workspace
-) -> int:
-    """Search the node. Where no split changes the misclassification error, Gini picks one.
-
-    The first of those tied cuts would peel off one row a level, in quadratic time.
-    """
-    criterion, tie = facts.criterion, max(facts.tie, rules.tolerance)
-    while True:
-        node = NodeFacts(criterion, facts.width, tie, facts.logs)
-        column = search_node(columns, rows, depth, rules, node, work)
-        if criterion.form != ERROR or column < 0 or work.candidates[column].gain > 0:
-            return column
-        criterion = Criterion(QUADRATIC, False, False, 0)

@@ -12,7 +12,7 @@ FEWEST_SCREENED = 40
 FEW_ROWS = 48  # up to here, counting the smaller keys beats a radix sort
 
 
-@kernel(inner=True)
+@kernel(inline=True)
 def order_cases(
     codes: Array, gap_code: int, rows: Array, n_classes: int, screen: Screen, ordering: Ordering
 ) -> int:
@@ -23,15 +23,20 @@ def order_cases(
     """
     count = len(rows)
     if (gap_code + 1) * max(n_classes, 2) <= count + (count >> 1):
-        return _merge_cases(codes, gap_code, rows, n_classes, ordering)
-    unsorted = ordering.spare[:count]
+        return _merge_cases(
+            codes, gap_code, rows, n_classes, ordering.cases, ordering.cells, ordering.keys
+        )
+    own, unsorted = ordering.codes[:count], ordering.spare
     for at in range(count):
-        unsorted[at] = int64(codes[rows[at]]) << 32 | at
-    low = high = 0
+        own[at] = codes[rows[at]]
+    low = last_known = high = 0
     if count >= FEWEST_SCREENED:
-        low, last_known, high = _range_of_codes(unsorted, gap_code)
-        if low < last_known and (high < gap_code or screen.takes_gaps) and screen.to_beat >= 0:
-            count = screen_keys(unsorted, low, last_known, gap_code, screen, ordering)
+        low, last_known, high = _range_of_codes(own, gap_code)
+    if low < last_known and (high < gap_code or screen.takes_gaps) and screen.to_beat >= 0:
+        count = screen_keys(own, low, last_known, gap_code, screen, ordering)
+    else:
+        for at in range(count):
+            unsorted[at] = int64(own[at]) << 32 | at
     if count <= FEW_ROWS:
         _sort_by_counting_smaller(unsorted[:count], ordering.keys)
     else:
@@ -40,22 +45,28 @@ def order_cases(
 
 
 @kernel(inline=True)
-def _range_of_codes(keys: Array, gap_code: int) -> tuple[int, int, int]:
+def _range_of_codes(codes: Array, gap_code: int) -> tuple[int, int, int]:
     """The lowest, the highest but for gaps, and the highest."""
-    low, last_known, high, first_gap = keys[0], 0, 0, gap_code << 32
-    for at in range(len(keys)):
-        key = keys[at]
-        low, high = min(low, key), max(high, key)
-        last_known = max(last_known, key if key < first_gap else 0)
-    return low >> 32, last_known >> 32, high >> 32
+    low, high, wrapped = codes[0], uint32(0), uint32(0)
+    past_gaps = uint32((1 << 32) - gap_code & POSITION)  # adding it wraps gaps alone round, to 0
+    for at in range(len(codes)):
+        code = codes[at]
+        low, high = min(low, code), max(high, code)
+        wrapped = max(wrapped, uint32(int64(code) + int64(past_gaps) & POSITION))
+    return int64(low), int64(wrapped) - int64(past_gaps), int64(high)
 
 
 @kernel(inner=True)
 def _merge_cases(
-    codes: Array, gap_code: int, rows: Array, n_classes: int, ordering: Ordering
+    codes: Array,
+    gap_code: int,
+    rows: Array,
+    n_classes: int,
+    cases: Array,
+    cells: Array,
+    keys: Array,
 ) -> int:
-    """Count into ordering.cells, which is all zero before and after."""
-    cases, cells, keys = ordering.cases, ordering.cells, ordering.keys
+    """Count into `cells`, which is all zero before and after."""
     n_rows, count = len(rows), 0
     if n_classes:
         for at in range(n_rows):

@@ -30,21 +30,20 @@ class Screen(NamedTuple):
 NO_SCREEN = Screen(-1.0, 0.0, 0.0, 0.0, 0.0, False, False)
 
 
-@kernel(inner=True)
+@kernel(inline=True)
 def screen_keys(
-    keys: Array, low: int, high: int, gap_code: int, screen: Screen, ordering: Ordering
+    codes: Array, low: int, high: int, gap_code: int, screen: Screen, ordering: Ordering
 ) -> int:
-    """Thin the unsorted keys of a node in place, and return how many remain; 0 if none can win.
+    """Put the keys worth sorting in ordering.spare, and return their number; 0 if none can win.
 
     Known values have codes from `low` to `high`. Gaps get a bucket after theirs.
     """
-    n_rows, cases, shift = len(keys), ordering.cases, 0
+    n_rows, cases, keys, shift = len(codes), ordering.cases, ordering.spare, 0
     while (high - low) >> shift >= min(n_rows // ROWS_A_BUCKET, MOST_BUCKETS):
         shift += 1
-    n_buckets, bucket_of = ((high - low) >> shift) + 1, ordering.keys[:n_rows]
+    n_buckets, bucket_of = ((high - low) >> shift) + 1, ordering.bucket_of
     for at in range(n_rows):  # a loop of its own, which vectorises
-        code = keys[at] >> 32
-        bucket_of[at] = n_buckets if code == gap_code else (code - low) >> shift
+        bucket_of[at] = n_buckets if codes[at] == gap_code else (codes[at] - low) >> shift
     # Per bucket: the weight and the sum of the cases at or below the mean, then of those above.
     cells = ordering.cells[: 4 * n_buckets + 4]
     for at in range(n_rows):
@@ -63,8 +62,10 @@ def screen_keys(
         return 0
     count = uint64(0)
     for at in range(n_rows):
-        keys[count] = keys[at]
-        count += promising[uint64(bucket_of[at])]
+        keys[count] = at
+        count += promising[bucket_of[at]]
+    for at in range(int64(count)):
+        keys[at] |= int64(codes[uint64(keys[at])]) << 32
 
     # Each run of other buckets becomes two cases, under the first code of its last bucket.
     n_keys, n_cases = int64(count), n_rows

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from dtexp.grow.columns import Columns
 from dtexp.grow.training import Training
 from dtexp.jit import Array
 from dtexp.tree.splits import ANY_VALUE
@@ -44,11 +45,21 @@ def thresholds_between(
     lower, upper = columns.values(features, low), columns.values(features, high - below_gaps)
     thresholds = midpoints(lower, upper, training.schema.is_date[features])
     if snap_to is not None:
-        for feature in np.unique(features):
-            values = columns.values_of(feature)
-            if len(snap_to) < columns.codes.shape[1]:
-                counts = np.bincount(columns.codes[feature, snap_to], minlength=len(values))
-                values = values[counts[: len(values)] > 0]
+        codes = _last_codes_within(columns, features, low, high, thresholds)
+        for feature in np.unique(features) if len(snap_to) < columns.codes.shape[1] else ():
+            present = np.flatnonzero(np.bincount(columns.codes[feature, snap_to]))
             cuts = features == feature
-            thresholds[cuts] = values[np.searchsorted(values, thresholds[cuts], "right") - 1]
+            codes[cuts] = present[np.searchsorted(present, codes[cuts], "right") - 1]
+        thresholds = columns.values(features, codes)
     return np.where(below_gaps, ANY_VALUE, thresholds)
+
+
+def _last_codes_within(
+    columns: Columns, features: Array, low: Array, high: Array, limits: Array
+) -> Array:
+    """By bisection, the last code from `low` and before `high` whose value is at most the limit."""
+    while (high - low > 1).any():
+        middle = low + (high - low) // 2
+        within = columns.values(features, middle) <= limits
+        low, high = np.where(within, middle, low), np.where(within, high, middle)
+    return low.copy()

@@ -77,6 +77,8 @@ class Ordering(NamedTuple):
     """Buffers for putting a node's cases in the order of one column."""
 
     cases: Array  # the node's cases, then room for merged ones
+    codes: Array  # of the node's cases
+    bucket_of: Array
     keys: Array  # code << 32 | position in `cases`
     spare: Array
     buckets: Array
@@ -152,6 +154,8 @@ def allocate(
     copy_starts = np.cumsum([0, *_copy_sizes(largest_copy * worth_copying, n_columns)])
     ordering = Ordering(
         cases=np.empty(2 * n_rows, CASE),
+        codes=np.empty(n_rows, np.uint32),
+        bucket_of=np.empty(n_rows, np.uint16),
         keys=np.empty(n_rows, np.int64),
         spare=np.empty(n_rows, np.int64),
         buckets=np.empty(2 << RADIX_BITS, np.uint32),

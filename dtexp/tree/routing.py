@@ -5,31 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtexp.jit import Array, int64, kernel, prefetch, uint32, uint64
+from dtexp.jit import Array, int64, kernel, prefetch, uint64
 from dtexp.parallel import count_threads, map_threads
-from dtexp.tree.splits import LEAF, SPREAD, THRESHOLD, Matrix, Pools, branch_of
+from dtexp.tree.lockstep import LANES, Lanes, Shortcuts, descend
+from dtexp.tree.splits import LEAF, SPREAD, Matrix, Pools, branch_of
 
-# The part of a split that most rows need, small enough to stay in cache. Rows that need more
-# stay where they are: leaves and other kinds of split are their own children, the first with an
-# infinite threshold and the second with NaN.
-STEP = np.dtype(
-    (np.record, [("threshold", "f8"), ("feature", "u4"), ("child", "u4"), ("gap_child", "u4")])
-)
-
-LEVELS_A_ROUND = 6  # between two sortings-out of the rows that have landed
-LANES = 128  # rows that descend together, so that their cache misses overlap
 CELLS_A_BLOCK = 1 << 16  # of the matrix; a block goes through every tree while it is in cache
 LARGE_TREE = 1000  # nodes
 MOST_LANDINGS = 1 << 23  # of a row in a tree, held at a time
 BATCH = 1 << 16  # fractional arrivals held at a time
-
-
-class Lanes(NamedTuple):
-    """The rows of a block that are still on their way."""
-
-    first_cells: Array
-    nodes: Array
-    positions: Array
 
 
 class Arrivals(NamedTuple):
@@ -48,16 +32,14 @@ class Router:
     ) -> None:
         self.splits, self.pools, self.weight = splits, pools, weight
         self.roots = np.zeros(1, np.int64) if roots is None else roots
-        self.steps = np.empty(len(splits), STEP)
-        _pack_steps(splits, self.steps)
+        self.shortcuts = Shortcuts.of(splits, pools)
 
     def land(self, matrix: Matrix, rows: Array) -> Array:
         """For each root and row, the last node; its bitwise complement if the row spreads there."""
         nodes = np.empty((len(self.roots), len(rows)), np.int32)
-        lanes = Lanes(
-            np.empty(LANES, np.uint64), np.empty(LANES, np.uint32), np.empty(LANES, np.uint32)
+        _land(
+            self.shortcuts, self.splits, self.pools, self.roots, matrix, rows, nodes, Lanes.empty()
         )
-        _land(self.steps, self.splits, self.pools, self.roots, matrix, rows, nodes, lanes)
         return nodes
 
     def land_all(self, values: Array) -> Array:
@@ -123,20 +105,8 @@ class Router:
 
 
 @kernel
-def _pack_steps(splits: Array, steps: Array) -> None:
-    for node in range(len(splits)):
-        split, step = splits[node], steps[node]
-        step.feature, step.child, step.gap_child = split.feature, node, node
-        step.threshold = np.inf if split.kind == LEAF else np.nan
-        if split.kind == THRESHOLD:
-            step.threshold, step.child = split.threshold, split.first_child
-            if split.gap_branch >= 0 and split.n_surrogates == 0:
-                step.gap_child = split.first_child + split.gap_branch
-
-
-@kernel
 def _land(
-    steps: Array,
+    shortcuts: Shortcuts,
     splits: Array,
     pools: Pools,
     roots: Array,
@@ -157,7 +127,7 @@ def _land(
             for at in range(len(block)):
                 lanes.first_cells[at] = block[at] * matrix.row_step
                 lanes.nodes[at], lanes.positions[at], nodes[at] = roots[tree], at, roots[tree]
-            if not _pass_thresholds(steps, matrix, lanes, nodes):
+            if not descend(shortcuts, matrix, lanes, nodes):
                 for at in range(len(block)):
                     nodes[at] = _pass_any(splits, pools, matrix, block[at], nodes[at])
 
@@ -171,38 +141,6 @@ def _pass_any(splits: Array, pools: Pools, matrix: Matrix, row: int, start: int)
             return ~node if branch == SPREAD else node
         node = splits[node].first_child + branch
     return node
-
-
-@kernel(inline=True)
-def _pass_thresholds(steps: Array, matrix: Matrix, lanes: Lanes, landed: Array) -> bool:
-    """Move all lanes a level at a time, without a jump. Return whether all reached a leaf."""
-    first_cells, nodes, positions = lanes.first_cells, lanes.nodes, lanes.positions
-    cells, column_step = matrix.cells, uint64(matrix.column_step)
-    n_moving, n_at_leaves = len(landed), 0
-    while n_moving:
-        for _ in range(LEVELS_A_ROUND):
-            if matrix.column_step == 1 and not matrix.may_have_gaps:
-                for at in range(n_moving):
-                    step = steps[nodes[at]]
-                    nodes[at] = step.child + (
-                        cells[first_cells[at] + step.feature] > step.threshold
-                    )
-                continue
-            for at in range(n_moving):
-                step = steps[nodes[at]]
-                value = cells[first_cells[at] + step.feature * column_step]
-                child, gap_child = uint32(step.child + (value > step.threshold)), step.gap_child
-                nodes[at] = gap_child if np.isnan(value) else child
-        kept = uint64(0)
-        for at in range(n_moving):
-            first_cell, node, position = first_cells[at], nodes[at], positions[at]
-            step, has_moved = steps[node], landed[position] != node
-            landed[position] = node
-            n_at_leaves += step.threshold == np.inf
-            first_cells[kept], nodes[kept], positions[kept] = first_cell, node, position
-            kept += uint64(has_moved & (step.child != node))
-        n_moving = int64(kept)
-    return n_at_leaves == len(landed)
 
 
 @kernel

@@ -1,6 +1,7 @@
 """What a model knows of its columns and classes, and how a table becomes numbers."""
 
 import re
+import weakref
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from dtexp.tree.splits import UNSEEN
 Label = str | int | float | bool
 MOST_LEVELS = 1_000_000
 _RETYPED = re.compile(r"true|false|0\d{1,14}|-?\d{1,9}\.\d{0,5}0", re.IGNORECASE | re.ASCII)
+_LEVELS_BY_DTYPE: dict[int, list[str]] = {}
 NUMBER_KINDS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
 
 
@@ -27,6 +29,17 @@ def level_text(value: object) -> str:
     if isinstance(value, float | np.floating) and float(value).is_integer():
         return str(int(value))
     return str(value)
+
+
+def _declared_levels(dtype: pd.CategoricalDtype) -> list[str]:
+    """Kept while the dtype lives, as each fold and each prediction asks again.
+
+    By identity, because dtypes with the same levels in another order are equal.
+    """
+    if id(dtype) not in _LEVELS_BY_DTYPE:
+        _LEVELS_BY_DTYPE[id(dtype)] = list(map(level_text, dtype.categories.tolist()))
+        weakref.finalize(dtype, _LEVELS_BY_DTYPE.pop, id(dtype), None)
+    return _LEVELS_BY_DTYPE[id(dtype)]
 
 
 @dataclass(frozen=True)
@@ -49,12 +62,14 @@ class Feature:
             )
 
     @classmethod
+    def declared(cls, name: str, dtype: pd.CategoricalDtype) -> "Feature":
+        return cls(name, tuple(dict.fromkeys(_declared_levels(dtype))))
+
+    @classmethod
     def infer(cls, name: str, column: "pd.Series[Any]") -> "Feature":
         """Take a Categorical's declared levels, and the sorted values of text or booleans."""
         if isinstance(column.dtype, pd.CategoricalDtype):
-            return cls(
-                name, tuple(dict.fromkeys(map(level_text, column.dtype.categories.tolist())))
-            )
+            return cls.declared(name, column.dtype)
         kind = pd.api.types.infer_dtype(column)
         if kind in NUMBER_KINDS:
             return cls(name)
@@ -92,11 +107,11 @@ class Feature:
             return self._seconds(column) if self.is_date else self._numbers(column)
         cells = column.array
         if isinstance(cells, pd.Categorical):
-            codes, found = cells.codes, cells.categories.tolist()
+            codes, found = cells.codes, _declared_levels(cells.dtype)
         else:
             codes, distinct = cells.factorize()
-            found = distinct.tolist()
-        positions = [self._positions.get(level_text(level), UNSEEN) for level in found]
+            found = list(map(level_text, distinct.tolist()))
+        positions = [self._positions.get(level, UNSEEN) for level in found]
         return np.array([*positions, np.nan]).take(codes)  # a gap's code is -1
 
     def _seconds(self, column: "pd.Series[Any]") -> Array:
@@ -157,6 +172,8 @@ class Schema:
             features = [
                 Feature(str(name))
                 if dtype.kind in "fiu"
+                else Feature.declared(str(name), dtype)
+                if isinstance(dtype, pd.CategoricalDtype)
                 else Feature.infer(str(name), table.iloc[:, at])
                 for at, (name, dtype) in enumerate(table.dtypes.items())
             ]
