@@ -20,10 +20,8 @@ def _race(ours: Any, rivals: dict[str, Any], n_rows: int, n_columns: int) -> Ite
     ours().fit(X[:2000], y[:2000]).predict(X[:10])
 
     def measure(model: Any) -> tuple[float, ...]:
-        fit, predict = (
-            quickest(partial(model.fit, X, y), 6),
-            quickest(partial(model.predict_proba, X), 1.5),
-        )
+        fit = quickest(partial(model.fit, X, y), 6)
+        predict = quickest(partial(model.predict_proba, X), 1.5)
         return (
             fit,
             predict,

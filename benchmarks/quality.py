@@ -97,11 +97,9 @@ def ensembles() -> None:
     def rows() -> Iterator[list[Any]]:
         for name in ENSEMBLE_SETS:
             X, y = reference(name)
-            X, folds, row = (
-                X.set_axis([f"x{at}" for at in range(X.shape[1])], axis=1),
-                _folds(y),
-                [name],
-            )
+            X = X.set_axis([f"x{at}" for at in range(X.shape[1])], axis=1)
+            folds = _folds(y)
+            row = [name]
             lightgbm = partial(LGBMClassifier, max_depth=6, num_leaves=64, verbose=-1, n_jobs=1)
             for ours, theirs, their_table in (
                 (

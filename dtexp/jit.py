@@ -25,6 +25,8 @@ Array = NDArray[Any]
 Record = Any  # one element of a `record` array; writing to its fields writes to the array
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_COMPILED = ("tree", "grow", "pruning", "ensemble")  # the packages that hold kernels
+
 # Casts within kernels. An unsigned index spares the check for a negative one.
 int32: Any = np.int32
 int64: Any = np.int64
@@ -38,13 +40,14 @@ def record(**fields: type) -> np.dtype[Any]:
 
 
 @cache
-def _cache_folder() -> str | None:
+def cache_folder() -> str | None:
     """A folder named after the kernels' source, or None where nothing can be written.
 
-    numba checks a kernel's own file only, so it would keep a stale callee from another.
+    numba checks a kernel's own file only, so it would keep a stale callee or constant.
     """
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-    digest = hashlib.sha256(b"".join(text for text in sources if b"@kernel" in text))
+    here = Path(__file__)
+    sources = [here, *(path for name in _COMPILED for path in (here.parent / name).glob("*.py"))]
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(sources)))
     root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("dtexp")
     folder = Path(root, digest.hexdigest()[:16])
     try:
@@ -70,7 +73,7 @@ def kernel(function: Any = None, *, inner: bool = False, inline: bool = False) -
     flags = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
     if inner or inline:
         return numba.njit(function, no_cpython_wrapper=True, forceinline=inline, **flags)
-    folder = _cache_folder()
+    folder = cache_folder()
     previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
     try:
         return numba.njit(function, cache=folder is not None, **flags)
@@ -126,13 +129,14 @@ prefetch: Any = (lambda array, position: None) if numba.config.DISABLE_JIT else 
 
 
 @intrinsic
-def _either(_typing: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+def _either(typing: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         chosen = builder.select(*arguments)
         chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
         return chosen
 
-    return if_true(numba.boolean, if_true, if_true), generate
+    kind = typing.unify_types(if_true, if_false)
+    return kind(numba.boolean, kind, kind), generate
 
 
 # Within a kernel, `a if condition else b` with no jump, for conditions that follow no pattern.

@@ -78,9 +78,8 @@ class Splitter:
         _, group, sizes = np.unique(self.groups, return_inverse=True, return_counts=True)
         order = rng.permutation(len(sizes))
         if self.strata is not None:
-            order = order[
-                np.argsort(np.round(np.bincount(group, self.strata) / sizes)[order], kind="stable")
-            ]
+            usual_class = np.round(np.bincount(group, self.strata) / sizes)
+            order = order[np.argsort(usual_class[order], kind="stable")]
         loads, fold_of_group = [(0, fold) for fold in range(n_folds)], np.empty(len(sizes), np.intp)
         for each, size in zip(order.tolist(), sizes[order].tolist(), strict=True):
             load, fold_of_group[each] = loads[0]

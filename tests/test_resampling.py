@@ -5,11 +5,9 @@ from dtexp import CARTClassifier
 from dtexp.resampling import Splitter
 
 RNG = np.random.default_rng(0)
-STRATA, GROUPS, TIMES = (
-    RNG.choice(3, 203, p=[0.7, 0.2, 0.1]),
-    RNG.integers(30, size=203),
-    RNG.integers(24, size=203),
-)
+STRATA = RNG.choice(3, 203, p=[0.7, 0.2, 0.1])
+GROUPS = RNG.integers(30, size=203)
+TIMES = RNG.integers(24, size=203)
 
 
 def splits_of(splitter):

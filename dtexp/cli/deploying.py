@@ -47,17 +47,11 @@ def _read(stored: StoredRun, model: Any, options: Any) -> tuple[Sheet, pd.DataFr
 
 
 def predict(stored: StoredRun, options: Any) -> None:
-    if options.output and Path(options.output).suffix.lower() in (
-        ".xlsx",
-        ".xls",
-        ".parquet",
-        ".gz",
-    ):
+    if Path(options.output or "").suffix.lower() in (".xlsx", ".xls", ".parquet", ".gz"):
         raise DtexpError(f"-o {options.output}: the output is a CSV file, so name it .csv.")
     model, unseen = stored.model(), Counter[str]()
-    with _output(
-        options.output, [Path(options.file).expanduser(), stored.file("model.json")]
-    ) as file:
+    inputs = [Path(options.file).expanduser(), stored.file("model.json")]
+    with _output(options.output, inputs) as file:
         sheet, features = _read(stored, model, options)
         for start in range(0, len(features), ROWS_AT_A_TIME):
             part = features.iloc[start : start + ROWS_AT_A_TIME]

@@ -39,14 +39,17 @@ def notice(text: str) -> None:
 @contextmanager
 def progress(label: str) -> Iterator[Callable[[int, int | None], None]]:
     """A bar that vanishes at the end, and a notice if kernels must be compiled first."""
-    from dtexp.jit import on_compilation
+    from dtexp.jit import cache_folder, on_compilation
 
     console, notified = Console(stderr=True), Event()
 
     def notify() -> None:
         if not notified.is_set():
             notified.set()
-            console.print("Compiling the engine for this machine. This happens once.", style="dim")
+            kept = "They are kept for later runs"
+            if cache_folder() is None:
+                kept = "To keep them, set NUMBA_CACHE_DIR to a folder that you can write to"
+            console.print(f"Compiling parts of the engine. {kept}.", style="dim")
 
     columns = TextColumn(label), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
     bar = Progress(*columns, console=console, transient=True, refresh_per_second=4)

@@ -89,11 +89,9 @@ def prepare(
 
     `reserved` has, by setting, the columns that steer evaluation and so are not features.
     """
-    table, target, notices = (
-        source.table.rename(columns=str),
-        str(source.target),
-        list(source.notices),
-    )
+    table = source.table.rename(columns=str)
+    target = str(source.target)
+    notices = list(source.notices)
     unlabelled = table[target].isna()
     if unlabelled.any():
         notices.append(f"Rows dropped for lacking a target: {unlabelled.sum():,}.")

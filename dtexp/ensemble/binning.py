@@ -45,10 +45,8 @@ def find_binning(
     training: Training, rows: Array, max_bins: int, rng: np.random.Generator
 ) -> Binning:
     schema = training.schema
-    keys, n_bins = (
-        np.full((len(schema.features), N_BINS), ANY_VALUE),
-        np.ones(len(schema.features), np.int64),
-    )
+    keys = np.full((len(schema.features), N_BINS), ANY_VALUE)
+    n_bins = np.ones(len(schema.features), np.int64)
     sampled = (
         np.sort(rng.choice(rows, MOST_SAMPLED_ROWS, replace=False))
         if len(rows) > MOST_SAMPLED_ROWS
@@ -86,10 +84,8 @@ def _find_bins(
         for column in range(len(by_column)):
             keys, step = binning.keys[column], N_BINS // 2
             for at in range(len(block)):
-                cells[at], bins[at] = (
-                    matrix.cells[block[at] * matrix.row_step + column * matrix.column_step],
-                    0,
-                )
+                cells[at] = matrix.cells[block[at] * matrix.row_step + column * matrix.column_step]
+                bins[at] = 0
             while step:
                 probed = keys[step - 1 :]
                 for at in range(len(block)):

@@ -37,13 +37,11 @@ class TreeBuilder:
                 f"{MOST_HISTOGRAM_BYTES >> 30} GB of histograms. Lower it, or raise "
                 "algo.min_samples_leaf."
             )
-        self.binning, self.max_depth, self.least_rows, self.team, self.widest = (
-            binning,
-            max_depth,
-            least_rows,
-            team,
-            widest,
-        )
+        self.binning = binning
+        self.max_depth = max_depth
+        self.least_rows = least_rows
+        self.team = team
+        self.widest = widest
         self.most_nodes = min(2 ** (max_depth + 1), 2 * n_rows)
         self.ranges = np.zeros((len(parts), self.most_nodes, 2), np.int64)
         self.sides = np.empty((self.most_nodes, N_BINS), np.uint8)
@@ -119,10 +117,8 @@ class TreeBuilder:
         splits, saved = np.zeros(len(nodes), SPLIT), np.zeros(len(nodes))
         levels = np.empty(len(nodes) * GAP_BIN // 2 * int(schema.is_category.any()), np.int32)
         n_levels = _write_splits(nodes, self.sides, self.binning, splits, levels, saved)
-        pools, weight = (
-            Pools(levels[:n_levels].copy(), np.empty(0), np.empty(0, SPLIT)),
-            nodes["n_rows"].astype(np.float64),
-        )
+        pools = Pools(levels[:n_levels].copy(), np.empty(0), np.empty(0, SPLIT))
+        weight = nodes["n_rows"].astype(np.float64)
         return Tree(
             schema,
             splits,

@@ -58,9 +58,8 @@ def boost(training: Training, loss: Loss, settings: BoostingSettings) -> Boosted
             train_losses.append(booster.find_slopes())
             if settings.early_stopping is not None:
                 for output, tree in enumerate(grown):
-                    held_scores[output] += tree.router.blend(training.values, tree.value, held)[
-                        :, 0
-                    ]
+                    steps = tree.router.blend(training.values, tree.value, held)
+                    held_scores[output] += steps[:, 0]
                 losses = loss.slopes(training.targets[held], held_scores).losses
                 valid_losses.append(np.average(losses, weights=training.weights[held]))
                 if n_rounds - 1 - np.argmin(valid_losses) >= settings.early_stopping:
@@ -85,19 +84,15 @@ class _Booster:
         rng: np.random.Generator,
         team: Team,
     ) -> None:
-        self.loss, self.settings, self.rng, self.team, self.cuts = (
-            loss,
-            settings,
-            rng,
-            team,
-            bounds[1:-1],
-        )
+        self.loss = loss
+        self.settings = settings
+        self.rng = rng
+        self.team = team
+        self.cuts = bounds[1:-1]
         self.schema = replace(training.schema, classes=None)  # each tree predicts a number
         self.all_targets, self.all_weights = training.targets[rows], training.weights[rows]
-        self.targets, self.weights = (
-            np.split(self.all_targets, self.cuts),
-            np.split(self.all_weights, self.cuts),
-        )
+        self.targets = np.split(self.all_targets, self.cuts)
+        self.weights = np.split(self.all_weights, self.cuts)
         self.start = loss.start(self.all_targets, self.all_weights)
         self.scores = [np.repeat(self.start[:, None], len(part), axis=1) for part in self.targets]
         self.total_weight = float(self.all_weights.sum())
@@ -143,11 +138,8 @@ class _Booster:
         slope_scale, curvature_scale = self.scales[output].tolist()
         columns = np.arange(n_columns)
         if settings.colsample < 1:
-            columns = np.sort(
-                self.rng.choice(
-                    n_columns, max(round(settings.colsample * n_columns), 1), replace=False
-                )
-            )
+            n_drawn = max(round(settings.colsample * n_columns), 1)
+            columns = np.sort(self.rng.choice(n_columns, n_drawn, replace=False))
 
         def pack(at: int) -> None:
             descent, curvature, _ = self.slopes[at]
@@ -197,8 +189,6 @@ def _sum_blocks(slopes: Slopes, weights: Array, sums: Array) -> None:
                 loss += own[at] * losses[at]
                 slope += own[at] * abs(descent[at])
                 curve += own[at] * curvature[at]
-            sums[block, 0], sums[block, 1 + 2 * output], sums[block, 2 + 2 * output] = (
-                loss,
-                slope,
-                curve,
-            )
+            sums[block, 0] = loss
+            sums[block, 1 + 2 * output] = slope
+            sums[block, 2 + 2 * output] = curve

@@ -103,21 +103,17 @@ def _split(
                 ordered, cells[GAP_BIN] * gaps_left, node.packed, least, search.l2, best
             )
             if count:
-                best, best_column, best_count, best_gaps, best_left = (
-                    score,
-                    column,
-                    count,
-                    gaps_left,
-                    left,
-                )
+                best = score
+                best_column = column
+                best_count = count
+                best_gaps = gaps_left
+                best_left = left
     if best_column < 0:
         return n_nodes
-    node.feature, node.last_left_bin, node.first_child, node.gain = (
-        best_column,
-        best_count - 1,
-        n_nodes,
-        best - unsplit,
-    )
+    node.feature = best_column
+    node.last_left_bin = best_count - 1
+    node.first_child = n_nodes
+    node.gain = best - unsplit
     nodes[n_nodes].packed, nodes[n_nodes + 1].packed = best_left, node.packed - best_left
     cells = histogram[best_column * N_BINS : (best_column + 1) * N_BINS]
     gap_side = 1 - best_gaps if cells[GAP_BIN] else 1 - lighter_branch(nodes, n_nodes)
@@ -158,11 +154,9 @@ def _scan(
             score > best * (left_divisor * right_divisor)
             and min(left_curvature, right_curvature) >= least
         ):
-            best, best_count, best_left = (
-                score / (left_divisor * right_divisor) * (1 + 1e-12),
-                at + 1,
-                left,
-            )
+            best = score / (left_divisor * right_divisor) * (1 + 1e-12)
+            best_count = at + 1
+            best_left = left
     return best, best_count, best_left
 
 

@@ -70,12 +70,8 @@ class Estimator(BaseEstimator, ABC):
 
     def check_settings(self, n_columns: int) -> None:
         """Refuse settings that no fit on that many columns could use. `fit` calls this too."""
-        for key, neutral in (
-            ("class_weight", None),
-            ("cost_matrix", None),
-            ("max_purity", 1),
-            ("voting", "soft"),
-        ):
+        neutrals = {"class_weight": None, "cost_matrix": None, "max_purity": 1, "voting": "soft"}
+        for key, neutral in neutrals.items():
             if self.task == "regression" and getattr(self, key, neutral) != neutral:
                 raise Unsuited(f"algo.{key} needs classes, and this target's task is regression.")
         if self.task == "regression" and getattr(self, "discretise", None) == "mdl":

@@ -29,9 +29,8 @@ class Boosting(Ensemble):
         training = self._read_training(X, y, sample_weight, groups, times)
         loss: Loss = LogLoss(training.width)
         if self.task == "regression":
-            loss = REGRESSION_LOSSES[
-                "squared_error" if settings.loss == "auto" else settings.loss
-            ]()
+            name = "squared_error" if settings.loss == "auto" else settings.loss
+            loss = REGRESSION_LOSSES[name]()
         boosted = boost(training, loss, settings)
         self.seed_ = settings.random_state
         self._adopt_trees(

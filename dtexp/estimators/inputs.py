@@ -99,10 +99,9 @@ def cost_table(cost_matrix: Any, classes: Sequence[Any]) -> Array:
             for predicted, cost in row.items():
                 if not 0 <= cost < np.inf:
                     raise TypeError
-                if {level_text(actual), level_text(predicted)} <= set(names):  # a fold may lack one
-                    costs[names.index(level_text(actual)), names.index(level_text(predicted))] = (
-                        cost
-                    )
+                pair = level_text(actual), level_text(predicted)
+                if set(pair) <= set(names):  # a fold may lack a class
+                    costs[tuple(map(names.index, pair))] = cost
     except (AttributeError, TypeError):
         raise DtexpError(
             f"cost_matrix={cost_matrix!r} is not valid. Give {{actual: {{predicted: cost}}}}, "

@@ -1,4 +1,4 @@
-"""Comparing runs: who is paired with whom, the leaderboards, and the verdict."""
+"""Leaderboards: one for each group of paired runs, and one across data sets."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -7,44 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dtexp.experiment.config import GROUPS
+from dtexp.experiment.pairing import Entry, differing_keys, label, paired_groups
 from dtexp.experiment.statistics import (
-    LEVEL,
     RankTest,
     corrected_t_tests,
     holm,
     margin_of_error,
     rank_test,
 )
-from dtexp.report.text import plural
+from dtexp.experiment.verdict import in_sentences
 from dtexp.settings.run import LOWER_IS_BETTER
-
-# Params that say what was learned from or how it was scored, not which learner it was.
-_NOT_THE_LEARNER = ("seed", "metric", "eval")
-_OF_THE_LEARNER = ("dataset.features", "dataset.drop")
-MANY_LEARNERS = 10  # from here on, the best one's score is called optimistic
-
-
-@dataclass(frozen=True)
-class Entry:
-    """One finished run. `problem` is equal for runs on the same data, target and weights."""
-
-    run_id: str
-    data_name: str
-    problem: str
-    params: dict[str, str]
-    metrics: dict[str, float]
-    folds: pd.DataFrame
-
-    @property
-    def learner(self) -> tuple[tuple[str, str], ...]:
-        def counts(key: str) -> bool:
-            return key in _OF_THE_LEARNER or key.partition(".")[0] not in (
-                *_NOT_THE_LEARNER,
-                "dataset",
-            )
-
-        return tuple(sorted((key, value) for key, value in self.params.items() if counts(key)))
 
 
 @dataclass
@@ -62,71 +34,25 @@ class Board:
 
 def compare(entries: list[Entry], metric: str | None = None) -> list[Board]:
     """A board for each set of runs that share data and folds, then one across the data sets."""
-    keys, groups = (
-        _differing_keys([dict(entry.learner) for entry in entries]),
-        _paired_groups(entries),
-    )
+    keys = differing_keys([dict(entry.learner) for entry in entries])
+    groups = paired_groups(entries)
     boards = [_board(group, keys, metric) for group in groups]
     if len({group[0].problem for group in groups}) < len(groups):
         boards[-1].verdict.append(
             "Runs on different folds are not paired, so each board stands alone."
         )
     names = [board.title for board in boards]
-    context = _differing_keys(
+    context = differing_keys(
         [{k: v for k, v in g[0].params.items() if k not in dict(g[0].learner)} for g in groups]
     )
     for board, group in zip(boards, groups, strict=True):
         if names.count(board.title) > 1:
             board.title += (
-                f" ({_label(group[0].params, context) or 'digest ' + group[0].problem[:8]})"
+                f" ({label(group[0].params, context) or 'digest ' + group[0].problem[:8]})"
             )
     one_each = {group[0].problem: board for group, board in zip(groups, boards, strict=True)}
     across = _across(list(one_each.values()), keys) if len(one_each) > 1 else None
     return boards + ([across] if across else [])
-
-
-def _differing_keys(params: list[dict[str, str]]) -> list[str]:
-    """Keys whose values differ, leaving out those that merely follow from a chosen option."""
-    keys: list[str] = []
-    names = dict.fromkeys([*GROUPS, *(key for each in params for key in each)])
-    for key in names:
-        group = key.partition(".")[0]
-        deciders = [group] if key != group else ["algo"] if key in ("criterion", "prune") else []
-        seen = defaultdict(set)
-        for each in params:
-            seen[tuple(each.get(decider) for decider in deciders)].add(each.get(key))
-        if any(len(values) > 1 for values in seen.values()):
-            keys.append(key)
-    return keys
-
-
-def _label(params: Any, keys: list[str]) -> str:
-    return " ".join(f"{key}={params[key]}" for key in keys if params.get(key))
-
-
-def _paired_groups(entries: list[Entry]) -> list[list[Entry]]:
-    """Learners are paired when their runs, seeds pooled, were tested on the very same folds."""
-    by_learner: dict[Any, list[Entry]] = defaultdict(list)
-    for entry in entries:
-        scheme = tuple(
-            (k, v)
-            for k, v in sorted(entry.params.items())
-            if k.startswith("eval") and k != "eval.repeats"
-        )
-        by_learner[entry.problem, scheme, entry.learner].append(entry)
-    groups: list[tuple[Any, set[str], list[Entry]]] = []
-    for (problem, scheme, _), runs in by_learner.items():
-        folds = {digest for run in runs for digest in run.folds.get("rows_digest", ())}
-        for setting, shared, members in groups:
-            if setting == (problem, scheme) and (
-                len(shared & folds) >= min(len(run.folds) for run in runs)
-            ):
-                shared &= folds
-                members += runs
-                break
-        else:
-            groups.append(((problem, scheme), folds, runs))
-    return [members for _, _, members in groups]
 
 
 def _board(entries: list[Entry], keys: list[str], wanted: str | None) -> Board:
@@ -135,10 +61,8 @@ def _board(entries: list[Entry], keys: list[str], wanted: str | None) -> Board:
         by_learner[entry.learner].append(entry)
     runs, keys = list(by_learner.values()), keys or ["algo"]
     metric, notes = _usable_metric(entries, wanted or entries[0].params["metric"])
-    part, sign = (
-        "test" if len(entries[0].folds) else "train",
-        -1 if metric in LOWER_IS_BETTER else 1,
-    )
+    part = "test" if len(entries[0].folds) else "train"
+    sign = -1 if metric in LOWER_IS_BETTER else 1
 
     def mean_of(name: str) -> list[float]:
         return [float(np.mean([run.metrics.get(name, np.nan) for run in each])) for each in runs]
@@ -157,11 +81,9 @@ def _board(entries: list[Entry], keys: list[str], wanted: str | None) -> Board:
         table["estimated_error"] = mean_of("tree/estimated_error")
     if f"{part}/accuracy" in entries[0].metrics and metric != "accuracy":
         table["accuracy"] = mean_of(f"{part}/accuracy")
-    table["leaves"], table["seconds"], table["p_value"] = (
-        mean_of("tree/leaves"),
-        mean_of("time/fit_seconds"),
-        np.nan,
-    )
+    table["leaves"] = mean_of("tree/leaves")
+    table["seconds"] = mean_of("time/fit_seconds")
+    table["p_value"] = np.nan
     order = np.lexsort((table["leaves"], -sign * table[metric].round(12)))
     if scores.shape[1] > 1:
         table["p_value"] = holm(corrected_t_tests(scores, test_to_train))[order[0]]
@@ -170,7 +92,9 @@ def _board(entries: list[Entry], keys: list[str], wanted: str | None) -> Board:
     is_tree = np.array(["tree/leaves_unpruned" in runs[at][0].metrics for at in order])
     if scores.shape[1] > 1:
         method = f"corrected t-test on {scores.shape[1]} paired folds, Holm-adjusted"
-        notes = _verdict(table, keys, f"{metric} {table[metric][0]:.4g}", method, is_tree) + notes
+        notes = (
+            in_sentences(table, keys, f"{metric} {table[metric][0]:.4g}", method, is_tree) + notes
+        )
     elif part == "test":
         notes.append(
             "One test part cannot show whether a difference is real. Use eval=cv for that."
@@ -208,36 +132,6 @@ def _paired_scores(runs: list[list[Entry]], metric: str) -> tuple[Any, float]:
     return matrix, float(folds["test_rows"].sum() / folds["train_rows"].sum())
 
 
-def _verdict(
-    table: pd.DataFrame, keys: list[str], standing: str, method: str, is_tree: Any
-) -> list[str]:
-    if len(table) == 1:
-        return ["There is one configuration, so there is nothing to compare."]
-    best, n_worse = _label(table.iloc[0], keys), int((table["p_value"] < LEVEL).sum())
-    if n_worse == len(table) - 1:
-        finding = "and is clearly better than every other"
-    elif n_worse:
-        finding = f"and is clearly better than {n_worse} of the {len(table) - 1} others"
-    else:
-        finding = "but is not clearly better than any other"
-    lines = [f"{best} scores best ({standing}) {finding} ({method}, {LEVEL:.0%} level)."]
-    rivals = table[(table["p_value"] >= LEVEL) & is_tree]
-    if len(rivals):
-        smallest = rivals.loc[rivals["leaves"].idxmin()]
-        size = plural(round(float(smallest["leaves"]), 1), "leaf", "leaves")
-        lines.append(
-            f"The smallest tree that is not clearly worse is {_label(smallest, keys)}, with {size}."
-        )
-    elif is_tree.any():
-        lines.append("Every single tree is clearly worse.")
-    if len(table) >= MANY_LEARNERS and n_worse < len(table) - 1:
-        lines.append(
-            f"The best of {len(table)} was picked on these same folds, so its score is "
-            "likely to be optimistic."
-        )
-    return lines
-
-
 def _across(boards: list[Board], keys: list[str]) -> Board | None:
     """Rank the learners that ran on every data set."""
     labelled = [board.table.set_index(board.keys) for board in boards]
@@ -262,7 +156,7 @@ def _across(boards: list[Board], keys: list[str]) -> Board | None:
         ["forest", "gbdt"]
     )
     method = f"Friedman's test, p = {ranks.friedman_p:.2g}, then Nemenyi's"
-    verdict = _verdict(
+    verdict = in_sentences(
         table, keys, f"mean rank {table['mean_rank'][0]:.2f}", method, is_tree.to_numpy()
     )
     if len(scores) < len(everywhere):

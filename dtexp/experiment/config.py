@@ -75,10 +75,8 @@ def parse(plain: Mapping[str, Any], folders: Sequence[str] = ()) -> Config:
         raise DtexpError("threads=0 is not valid. Give 1 or more, or -1 for every core.")
     import_plugins(run.plugins or (), folders)
     choices = {group: _choice(group, plain.get(group)) for group in GROUPS}
-    if choices["prune"].settings.get("validation_rows") and choices["eval"].name not in (
-        "none",
-        "file",
-    ):
+    trains_on_all_rows = choices["eval"].name in ("none", "file")
+    if choices["prune"].settings.get("validation_rows") and not trains_on_all_rows:
         raise DtexpError(
             "prune.validation_rows names rows of the whole data set, so it needs eval=none."
         )

@@ -60,9 +60,7 @@ def log_kept_results(store: Store, tracking: Tracking) -> int:
             f"attributes.run_id = '{record.run_id}'", limit=1
         ):
             record.run_id = writing.start_run(store, record.name, record.tags)
-            path.write_bytes(
-                msgspec.json.encode(record)
-            )  # so that a second try starts no second run
+            path.write_bytes(msgspec.json.encode(record))  # so a second try starts no second run
         _finish(store, record.run_id, record, path.parent)
         shutil.rmtree(path.parent)
     return len(kept)

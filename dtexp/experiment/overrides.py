@@ -78,16 +78,9 @@ def _quoted(text: str) -> str:
     if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
         text = text[1:-1]
     text = re.sub(r"(\\*)\$\{", r"\1\1\\${", text)  # not an interpolation
-    return (
-        "'"
-        + re.sub(
-            r"(\\*)('|$)",
-            lambda m: 2 * m[1] + ("\\'" if m[2] else ""),
-            text,
-            count=text.count("'") + 1,
-        )
-        + "'"
-    )
+    text = re.sub(r"(\\*)'", r"\1\1\\'", text)
+    n_trailing = len(text) - len(text.rstrip("\\"))  # these would escape the closing quote
+    return "'" + text + "\\" * n_trailing + "'"
 
 
 def _quoted_list(text: str) -> str:

@@ -27,10 +27,8 @@ _ESTIMATES = {
 
 
 def run_report(result: Result, tables: dict[str, pd.DataFrame]) -> str:
-    job, shares = (
-        result.job,
-        tables.get("importances", pd.DataFrame({"feature": [], "impurity": []})),
-    )
+    job = result.job
+    shares = tables.get("importances", pd.DataFrame({"feature": [], "impurity": []}))
     few_classes = 0 < len(job.data.classes) <= MOST_CLASSES
     shown = {"Classes": tables["classes"]} if few_classes else {}
     shown |= {"Lift": tables["lift"].iloc[:, [0, 1, 2, 3, 5]]} if "lift" in tables else {}
@@ -67,13 +65,7 @@ def _tree_parts(result: Result, tables: dict[str, pd.DataFrame]) -> dict[str, An
     features, target, extras = job.training_part(job.plan.final_rows)
     replay = model.replay(features, target, **extras, max_depth=CANDIDATE_DEPTH)
     chart = pruning_chart(sequence, _ESTIMATES.get(job.config.prune.name, "estimated error"))
-    brief = rules[
-        [
-            name
-            for name in rules
-            if not str(name).endswith(("_low", "_high", "_coverage")) and name != "gaps"
-        ]
-    ]
+    brief = rules.loc[:, ~rules.columns.str.fullmatch(r"gaps|(train|test).*_(low|high|coverage)")]
     largest = (
         "The rules"
         if len(rules) <= MOST_RULES
@@ -105,11 +97,9 @@ def _charts(result: Result) -> Iterator[tuple[str, Any]]:
     elif positive is not None:
         _, hits, misses = (np.append(0, each) for each in predictions.ranking(positive))
         if hits[-1] and misses[-1]:
-            found, alarms, rows = (
-                hits / hits[-1],
-                misses / misses[-1],
-                (hits + misses) / (hits[-1] + misses[-1]),
-            )
+            found = hits / hits[-1]
+            alarms = misses / misses[-1]
+            rows = (hits + misses) / (hits[-1] + misses[-1])
             chance = Series("", [0, 1], [0, 1], "dashes", colour=7)
             yield (
                 "ROC",

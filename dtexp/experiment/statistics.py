@@ -46,9 +46,8 @@ def holm(p_values: Array) -> Array:
     raw = p_values[pairs]
     order, adjusted = np.argsort(raw), np.ones_like(p_values)
     stepped = np.minimum(np.maximum.accumulate(raw[order] * np.arange(len(raw), 0, -1)), 1)
-    adjusted[pairs[0][order], pairs[1][order]] = adjusted[pairs[1][order], pairs[0][order]] = (
-        stepped
-    )
+    first, second = pairs[0][order], pairs[1][order]
+    adjusted[first, second] = adjusted[second, first] = stepped
     return adjusted
 
 

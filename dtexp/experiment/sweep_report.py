@@ -63,10 +63,8 @@ def _score_against_size(board: Board, names: list[str]) -> Any:
     sized = np.flatnonzero(board.table["leaves"].notna() & board.table[board.metric].notna())
     if len(sized) < 2:
         return None
-    leaves, scores = (
-        board.table["leaves"].to_numpy()[sized],
-        board.table[board.metric].to_numpy()[sized],
-    )
+    leaves = board.table["leaves"].to_numpy()[sized]
+    scores = board.table[board.metric].to_numpy()[sized]
     labels, front = [names[at] for at in sized], pareto_front(leaves, _merit(board.metric, scores))
     series = [
         Series("Pareto front", leaves[front], scores[front], colour=1),

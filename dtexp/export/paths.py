@@ -93,10 +93,8 @@ def paths(tree: Tree, exact: bool = True) -> Iterator[Path]:
             else:
                 gate, feature = _gate(tree, path.node, branch), int(split.feature)
                 gate = path.gates[feature].then(gate) if feature in path.gates else gate
-                onward, is_shut = (
-                    Path(node, path.gates | {feature: gate}, path.by_surrogates),
-                    exact and gate.is_shut,
-                )
+                onward = Path(node, path.gates | {feature: gate}, path.by_surrogates)
+                is_shut = exact and gate.is_shut
             if is_shut:
                 continue
             if branch == STOP:
@@ -118,10 +116,8 @@ def _gate(tree: Tree, node: int, branch: int) -> Gate:
             gate, levels=np.eye(1, split.n_children + 1, branch % (split.n_children + 1))[0]
         )
     if split.kind == SUBSET:
-        levels, listed = (
-            np.full(len(feature.levels or ()) + 1, gap),
-            tree.pools.levels[split.start : split.stop],
-        )
+        levels = np.full(len(feature.levels or ()) + 1, gap)
+        listed = tree.pools.levels[split.start : split.stop]
         levels[listed >> 1] = listed & 1 == branch
         return replace(gate, levels=levels)
     if branch == STOP:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -17,7 +17,7 @@ from dtexp.grow.partition import Arena
 from dtexp.grow.training import Training
 from dtexp.grow.workspace import SPARSE, Rules, TreeFacts, Workspace, allocate
 from dtexp.jit import Array
-from dtexp.parallel import count_threads, stop_if_cancelled, thread_pool
+from dtexp.parallel import stop_if_cancelled, thread_pool
 
 CELLS_A_CALL = 20_000_000  # about a tenth of a second, after which Ctrl-C gets its turn
 MOST_NODES = 30_000_000
@@ -37,13 +37,12 @@ class Driver:
     max_surrogates: int | None
     total_weight: float
     seed: int
-    n_threads: int = 1
+    n_threads: int
 
-    def grow(self, rows: Array, weights: Array, n_jobs: int | None) -> Growth:
-        n_threads, n_columns = count_threads(n_jobs), len(self.columns.n_codes)
-        if n_threads == 1 or len(rows) * n_columns < CELLS_WORTH_THREADS:
+    def grow(self, rows: Array, weights: Array) -> Growth:
+        if self.n_threads == 1 or len(rows) * len(self.columns.n_codes) < CELLS_WORTH_THREADS:
             return self._grow_subtree(rows, weights, 0, CELLS_A_CALL)
-        return replace(self, n_threads=n_threads)._grow_in_pieces(rows, weights)
+        return self._grow_in_pieces(rows, weights)
 
     def grow_watched(self, rows: Array, weights: Array, watch: Watcher) -> Growth:
         """Call `watch` after each node's search."""

@@ -12,6 +12,7 @@ from dtexp.grow.thresholds import thresholds_between
 from dtexp.grow.training import Training
 from dtexp.grow.workspace import SIDE, SURROGATE, Rules
 from dtexp.jit import Array, kernel
+from dtexp.parallel import count_threads
 from dtexp.tree import Tree
 from dtexp.tree.splits import ANY_VALUE, BINS, MULTIWAY, REVERSED, STOP, THRESHOLD, Pools
 
@@ -58,12 +59,8 @@ class Grower:
         """The tree with its nodes in order of creation. `watch` is called after each search."""
         rows, bins = self.rows_used(rows), self.bins(rows)
         weights = (self.training.weights if weights is None else weights).take(rows)
-        driver = self._driver(bins, weights.sum(), seed, watch is not None)
-        growth = (
-            driver.grow_watched(rows, weights, watch)
-            if watch
-            else driver.grow(rows, weights, n_jobs)
-        )
+        driver = self._driver(bins, weights.sum(), seed, n_jobs, watch is not None)
+        growth = driver.grow_watched(rows, weights, watch) if watch else driver.grow(rows, weights)
         used = growth.used[0]
         splits, surrogates = growth.splits[: used.nodes], growth.surrogates[: used.surrogates]
         weight, value = growth.weight[: used.nodes], growth.value[: used.nodes]
@@ -111,7 +108,9 @@ class Grower:
             )
         tests["start"][cuts] = tests["stop"][cuts] = 0
 
-    def _driver(self, bins: Bins | None, total_weight: float, seed: int, watched: bool) -> Driver:
+    def _driver(
+        self, bins: Bins | None, total_weight: float, seed: int, n_jobs: int | None, watched: bool
+    ) -> Driver:
         training = self.training
         rules = self.rules._replace(
             score_all=watched,
@@ -121,7 +120,10 @@ class Grower:
         )
         columns = bins.columns if bins else training.columns
         max_surrogates = self.max_surrogates if rules.missing == SURROGATE else None
-        return Driver(training, columns, self.criterion, rules, max_surrogates, total_weight, seed)
+        n_threads = count_threads(n_jobs)
+        return Driver(
+            training, columns, self.criterion, rules, max_surrogates, total_weight, seed, n_threads
+        )
 
 
 @kernel

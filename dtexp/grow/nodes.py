@@ -156,10 +156,8 @@ def _describe(
         weight, target = weights[at], targets[rows[at]]
         cases[at].weight, cases[at].target = weight, target
         total += weight
-        first_class, second_class = (
-            first_class + weight * (1 - target),
-            second_class + weight * target,
-        )
+        first_class = first_class + weight * (1 - target)
+        second_class = second_class + weight * target
         whole &= weight == np.floor(weight)
     growth.weight[node] = tally[0] = total
     logs = work.logs if whole and total < len(work.logs) else work.logs[:0]

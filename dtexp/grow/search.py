@@ -1,18 +1,12 @@
-"""Finding one candidate split for each column of a node, and choosing among them."""
+"""Which columns of a node are searched, and which of their candidates wins."""
 
 import numpy as np
 
+from dtexp.grow.candidate import search_column
 from dtexp.grow.columns import Columns
-from dtexp.grow.criteria import ENTROPY, QUADRATIC, add_case, combine, cost, n_log_n
-from dtexp.grow.cuts import least_weight, merge_close_values, search_cuts
-from dtexp.grow.levels import search_multiway, search_subsets, tally_levels
-from dtexp.grow.ordering import POSITION, order_cases
-from dtexp.grow.screen import NO_SCREEN, Screen
+from dtexp.grow.criteria import QUADRATIC
 from dtexp.grow.workspace import (
-    GAPS,
     NODE,
-    SCORE_TIE,
-    SCORED,
     SIDE,
     WEIGHT_TIE,
     NodeFacts,
@@ -49,7 +43,7 @@ def search_node(
         found.form = node.criterion.form
         if mark[0] < depth and work.path[mark[0]] == mark[1]:
             continue
-        if _search_column(columns, column, rows, to_beat, rules, node, work):
+        if search_column(columns, column, rows, to_beat, rules, node, work):
             mark[0], mark[1] = depth, work.path[depth]
             continue
         n_searched += 1  # constant columns do not use up a draw
@@ -99,102 +93,6 @@ def _random_below(limit: int, state: Array) -> int:
     """One step of a 64-bit linear congruential generator, of which the high bits are used."""
     state[0] = state[0] * uint64(6364136223846793005) + uint64(1442695040888963407)
     return int64(state[0] >> uint64(33)) * limit >> 31
-
-
-@kernel(inline=True)
-def _screen_for(to_beat: float, rules: Rules, node: NodeFacts, tally: Array) -> Screen:
-    """The screen knows plain two-class Gini and squared error alone."""
-    plain = node.criterion.form == QUADRATIC and node.width <= 3 and not node.criterion.by_ratio
-    if not plain or rules.min_gap > 0 or rules.scale_min_leaf or rules.tolerance > 0:
-        return NO_SCREEN
-    total, scale = tally[0], 1.0 if node.criterion.regression else 2.0
-    to_beat = max(to_beat - 2 * node.tie, 0.0) * total
-    mean = tally[node.width - 1] / total
-    least = least_weight(rules.min_samples_leaf)
-    return Screen(
-        to_beat, total, mean, scale * total, least, node.criterion.regression, rules.missing == SIDE
-    )
-
-
-@kernel(inline=True)
-def _search_column(
-    columns: Columns,
-    column: int,
-    rows: Array,
-    to_beat: float,
-    rules: Rules,
-    node: NodeFacts,
-    work: Workspace,
-) -> bool:
-    """Fill the column's candidate. Return whether the column can split no part of these rows."""
-    found, criterion, logs = work.candidates[column], node.criterion, node.logs
-    gap_code, n_classes = columns.n_codes[column], 0 if criterion.regression else node.width - 1
-    screen = _screen_for(to_beat, rules, node, work.tallies[NODE])
-    screen = NO_SCREEN if columns.is_category[column] else screen
-    n_keys = order_cases(columns.codes[column], gap_code, rows, n_classes, screen, work.ordering)
-    if n_keys == 0:
-        return False
-    keys, gaps = work.ordering.keys[:n_keys], work.tallies[GAPS, : node.width]
-    gaps[:] = 0.0
-    n_known = n_keys
-    while n_known and keys[n_known - 1] >> 32 == gap_code:
-        n_known -= 1
-        add_case(criterion, gaps, work.ordering.cases[keys[n_known] & POSITION])
-    scores_gaps = rules.missing == SIDE
-    n_scored = n_keys if scores_gaps else n_known
-    if n_known == 0 or keys[0] >> 32 == keys[n_scored - 1] >> 32:
-        return True
-
-    total, scored = work.tallies[NODE, 0], work.tallies[SCORED, : node.width]
-    combine(scored, work.tallies[NODE], 0.0 if scores_gaps else -1.0, gaps)
-    wants_info = criterion.by_ratio or rules.score_all
-    info_weight, unsplit_info = total if rules.gaps_in_split_info else scored[0], 0.0
-    if wants_info:
-        unsplit_info = n_log_n(info_weight, logs) - n_log_n(info_weight - scored[0], logs)
-
-    left_weight = branches_info = 0.0
-    multiway = columns.is_category[column] and rules.multiway
-    if columns.is_category[column]:
-        n_levels = tally_levels(
-            criterion, keys[: n_known if multiway else n_scored], node.width, work
-        )
-        if multiway:
-            branches_info = search_multiway(found, n_levels, rules, node, work)
-        else:
-            sides = work.sides[work.side_offsets[column] :]
-            left_weight = search_subsets(
-                found, sides, n_levels, gap_code, unsplit_info, rules, node, work
-            )
-    else:
-        runs = keys
-        if rules.min_gap > 0:
-            runs = work.ordering.spare[:n_keys]
-            merge_close_values(keys, n_known, columns, column, rules.min_gap, runs)
-        by_ratio = criterion.by_ratio and not rules.cut_by_gain
-        left_weight = search_cuts(
-            found, keys, runs, n_known, to_beat if by_ratio else to_beat * total,
-            unsplit_info, total, rules, node, work.ordering, work.tallies,
-        )  # fmt: skip
-    if not found.valid:
-        return False
-
-    rounding = min(node.tie, SCORE_TIE) * total
-    found.gain = found.gain / total if found.gain > rounding else 0.0
-    if rules.score_all and not criterion.regression:
-        after = (cost(criterion, scored, logs) - found.gain * total) / scored[0]
-        found.impurity_after = max(after + (criterion.form == QUADRATIC), 0.0)
-    if found.n_cuts and rules.mdl_correction and criterion.form == ENTROPY:
-        found.gain -= np.log2(found.n_cuts) / total
-        found.valid = found.gain > rules.tolerance
-    found.score = found.gain
-    if wants_info:
-        if not multiway:
-            branches_info = n_log_n(left_weight, logs) + n_log_n(scored[0] - left_weight, logs)
-        found.split_info = (unsplit_info - branches_info) / info_weight
-    if criterion.by_ratio:
-        informative = found.split_info * total > WEIGHT_TIE
-        found.score = found.gain / found.split_info if informative else 0.0
-    return False
 
 
 @kernel(inline=True)

@@ -118,8 +118,6 @@ def _short(text: str, most_cells: int) -> str:
     """Cut in the middle, since a condition's threshold is at its end."""
     if cell_len(text) <= most_cells:
         return text
-    start, end = (
-        set_cell_size(text, most_cells // 2 - 1),
-        set_cell_size(text[::-1], most_cells // 2),
-    )
+    start = set_cell_size(text, most_cells // 2 - 1)
+    end = set_cell_size(text[::-1], most_cells // 2)
     return f"{start.rstrip()}…{end.rstrip()[::-1]}"

@@ -105,7 +105,6 @@ def _best_candidates(replay: Replay, node: int) -> list[list[str]]:
     search = replay.searches[node]
     header, *rows = candidate_table(replay, node)
     columns = np.flatnonzero(search.candidates["valid"])
-    order = np.lexsort((-search.candidates["score"][columns], columns != search.winner))[
-        :MOST_CANDIDATES
-    ]
+    scores = search.candidates["score"][columns]
+    order = np.lexsort((-scores, columns != search.winner))[:MOST_CANDIDATES]
     return [header, *([*rows[at][:-1], rows[at][-1].partition("(")[0].strip()] for at in order)]

@@ -96,10 +96,8 @@ def restore_tree(stored: StoredTree, schema: Schema, other_roots: Array | None =
     _check_branches(tests, internal, n_nodes, schema, pools, other_roots)
     splits = np.zeros(n_nodes, SPLIT)
     splits[internal] = tests
-    weight, impurity = (
-        _figures(stored.weight, n_nodes, 1)[:, 0],
-        _figures(stored.impurity, n_nodes, 1)[:, 0],
-    )
+    weight = _figures(stored.weight, n_nodes, 1)[:, 0]
+    impurity = _figures(stored.impurity, n_nodes, 1)[:, 0]
     value = _figures(stored.value, n_nodes, width)
     fitted = None if stored.fitted is None else _figures(stored.fitted, n_nodes, width)
     require((weight >= 0).all() and weight[0] > 0, "a node's weight is impossible")
@@ -162,9 +160,8 @@ def _check_branches(
     other_roots: Array | None,
 ) -> None:
     kind, first, count = tests["kind"], tests["first_child"], tests["n_children"]
-    n_levels = np.array([len(feature.levels or ()) for feature in schema.features])[
-        tests["feature"]
-    ]
+    by_feature = np.array([len(feature.levels or ()) for feature in schema.features])
+    n_levels = by_feature[tests["feature"]]
     expected = np.select(
         [kind == MULTIWAY, kind == BINS], [n_levels, tests["stop"] - tests["start"] + 1], 2
     )
@@ -173,10 +170,8 @@ def _check_branches(
         "a split has the wrong number of branches",
     )
     require((first > internal) & (first + count <= n_nodes), "a node's children are out of range")
-    starts, ends = (
-        np.bincount(first, minlength=n_nodes + 1),
-        np.bincount(first + count, minlength=n_nodes + 1),
-    )
+    starts = np.bincount(first, minlength=n_nodes + 1)
+    ends = np.bincount(first + count, minlength=n_nodes + 1)
     n_parents = np.cumsum(starts - ends)[:-1]
     np.add.at(
         n_parents, np.append(0, [] if other_roots is None else other_roots).astype(np.intp), 1

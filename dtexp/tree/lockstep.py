@@ -62,11 +62,9 @@ def _pack(splits: Array, levels: Array, steps: Array, next_node: Array) -> int:
         if split.kind == THRESHOLD:
             step.threshold, step.child = split.threshold, split.first_child
             continue
-        step.threshold, step.feature, step.child = (
-            n_levels,
-            int64(split.feature) | BY_LEVEL,
-            used + 1,
-        )
+        step.threshold = n_levels
+        step.feature = int64(split.feature) | BY_LEVEL
+        step.child = used + 1
         used += n_levels + 2
         if len(next_node):
             next_node[step.child - 1 : used] = step.gap_child if split.kind == SUBSET else node

@@ -193,20 +193,16 @@ def test_time_group_and_file_evaluation(cli, store):
 
 
 def test_a_cost_matrix_lowers_the_cost_that_it_scores(workdir):
-    plain, costly = (
-        dtexp.run("eval=holdout"),
-        dtexp.run("eval=holdout", "algo.cost_matrix={bad:{good:5}}", "metric=cost"),
-    )
+    plain = dtexp.run("eval=holdout")
+    costly = dtexp.run("eval=holdout", "algo.cost_matrix={bad:{good:5}}", "metric=cost")
 
     confusion = plain.predictions.confusion()
     assert costly.score < (5 * confusion[0, 1] + confusion[1, 0]) / confusion.sum()
 
 
 def test_peoples_text_stays_text(cli, store):
-    names, levels = (
-        ['月收入 "税后"', "收入[元]", "收入(元)", "${x}"],
-        ["O'Neil", "甲<乙>&", "[red]", "=1+1"],
-    )
+    names = ['月收入 "税后"', "收入[元]", "收入(元)", "${x}"]
+    levels = ["O'Neil", "甲<乙>&", "[red]", "=1+1"]
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.choice(levels, (60, 4)), columns=names)
     table["=y"] = np.where(table["${x}"].isin(levels[:2]), "<=50K", ">50K")

@@ -15,10 +15,8 @@ from tests.tables import assert_same_tree, mixed, textbook
 def test_one_tree_without_sampling_is_cart(forest, cart, n_classes):
     X, y = mixed(0, 200, n_classes, gaps=0.1)
 
-    one, tree = (
-        forest(n_estimators=1, bootstrap=False, max_features=None).fit(X, y),
-        cart(prune="none").fit(X, y),
-    )
+    one = forest(n_estimators=1, bootstrap=False, max_features=None).fit(X, y)
+    tree = cart(prune="none").fit(X, y)
 
     assert_same_tree(one.trees_[0], tree.tree_)
     np.testing.assert_array_equal(one.predict(X), tree.predict(X))

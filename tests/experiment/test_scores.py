@@ -13,11 +13,9 @@ from dtexp.experiment.scores import Predictions, score
 def test_class_scores(n_classes):
     rng = np.random.default_rng(n_classes)
     probabilities = rng.dirichlet(np.ones(n_classes), 12)[rng.integers(12, size=200)]  # with ties
-    truth, predicted, w = (
-        rng.integers(n_classes, size=200),
-        probabilities.argmax(axis=1),
-        rng.integers(1, 4, 200),
-    )
+    truth = rng.integers(n_classes, size=200)
+    predicted = probabilities.argmax(axis=1)
+    w = rng.integers(1, 4, 200)
     ranked = probabilities[:, 1] if n_classes == 2 else probabilities
 
     found = score(Predictions(truth, predicted, probabilities, w), 1 if n_classes == 2 else None)

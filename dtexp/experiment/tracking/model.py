@@ -42,9 +42,7 @@ _ENGINE = (
 
 def write_mlflow_model(model: Estimator, model_json: Path, folder: Path) -> None:
     with warnings.catch_warnings():
-        warnings.simplefilter(
-            "ignore"
-        )  # MLflow asks for an example row, which would be someone's data
+        warnings.simplefilter("ignore")  # MLflow asks for an example row: someone's data
         mlflow.pyfunc.save_model(
             str(folder),
             python_model=str(Path(__file__).with_name("served.py")),

@@ -10,7 +10,7 @@ from mlflow.entities import Metric, Run
 from pyarrow import csv
 
 from dtexp.errors import DtexpError
-from dtexp.experiment.comparison import Entry
+from dtexp.experiment.pairing import Entry
 from dtexp.experiment.record import DATA_TAG, JOB_TAG, NAME_TAG, SWEEP_TAG
 from dtexp.experiment.tracking import writing
 from dtexp.experiment.tracking.reading import FINISHED, artifact
@@ -61,9 +61,8 @@ class Parent:
 
     def finished_runs(self) -> list[Run]:
         """Its own finished children, and the earlier runs that it reused."""
-        runs = self.store.search(f"{FINISHED} AND tags.`{writing.PARENT_TAG}` = '{self.run_id}'")[
-            ::-1
-        ]
+        is_child = f"tags.`{writing.PARENT_TAG}` = '{self.run_id}'"
+        runs = self.store.search(f"{FINISHED} AND {is_child}")[::-1]
         reused = [outcome.detail for outcome in self.outcomes() if outcome.kind == "reused"]
         for start in range(0, len(reused), 100):
             runs += self.store.search(
@@ -89,9 +88,8 @@ def entries_of(store: Store, runs: list[Run]) -> list[Entry]:
     """The finished jobs among the runs, each once; a sweep's parent stands for its jobs."""
     jobs, digests = {}, csv.ConvertOptions(column_types={"rows_digest": "string"})
     for run in runs:
-        for job in (
-            Parent(store, run.info.run_id).finished_runs() if SWEEP_TAG in run.data.tags else [run]
-        ):
+        is_sweep = SWEEP_TAG in run.data.tags
+        for job in Parent(store, run.info.run_id).finished_runs() if is_sweep else [run]:
             if job.info.status == "FINISHED" and JOB_TAG in job.data.tags:
                 jobs[job.info.run_id] = job
     return [

@@ -41,19 +41,8 @@ def show(store: Store, port: int | None, announce: Callable[[str], None]) -> Non
         **os.environ,
         "MLFLOW_BACKEND_STORE_URI": store.uri,
     }
-    command = [
-        sys.executable,
-        "-m",
-        "mlflow",
-        "ui",
-        "--host",
-        HOST,
-        "--port",
-        str(port),
-        "--workers",
-        "1",
-    ]
-    command += ["--no-serve-artifacts"]
+    options = f"--host {HOST} --port {port} --workers 1 --no-serve-artifacts"
+    command = [sys.executable, "-m", "mlflow", "ui", *options.split()]
     with tempfile.TemporaryFile("w+", errors="replace") as log:
         server = subprocess.Popen(
             command, env=environment, stdout=log, stderr=log, start_new_session=True
