@@ -42,32 +42,32 @@ def encode_columns(schema: Schema, values: Array, n_jobs: int | None = None) -> 
     codes, holders = (np.empty((n_columns, n_rows), np.uint32) for _ in range(2))
     n_codes, matrix = np.zeros(n_columns, np.int64), Matrix.of(values)
     n_threads = count_threads(n_jobs) if values.size >= CELLS_WORTH_THREADS else 1
-    n_blocks = n_threads * -(-n_columns // (COLUMNS_A_BLOCK * n_threads))
 
-    def encode_block(number: int) -> None:
-        first, stop = (each * n_columns // n_blocks for each in (number, number + 1))
-        block = np.empty((stop - first, n_rows))
-        _copy_columns(matrix, first, block)
-        for at, column in enumerate(block, first):
+    def encode_share(own: Array) -> None:
+        block, keys = np.empty((min(COLUMNS_A_BLOCK, len(own)), n_rows)), np.empty(n_rows)
+        for done, at in enumerate(own.tolist()):
+            if done % len(block) == 0:
+                _copy_columns(matrix, at, block[: len(own) - done])
+            column = block[done % len(block)]
             if (levels := schema.features[at].levels) is None:
-                n_codes[at] = _rank(column, codes[at], holders[at])
+                n_codes[at] = _rank(column, codes[at], holders[at], keys)
             else:
                 n_codes[at] = len(levels)
                 codes[at] = np.where(column < 0, len(levels), np.minimum(column, len(levels)))
 
-    list(map_threads(encode_block, range(n_blocks), n_threads))
+    list(map_threads(encode_share, np.array_split(np.arange(n_columns), n_threads), n_threads))
     return Columns(codes, n_codes, schema.is_category, holders, matrix)
 
 
-def _rank(column: Array, codes: Array, holders: Array) -> int:
+def _rank(column: Array, codes: Array, holders: Array, spare: Array) -> int:
     """Write the dense ranks and a row that holds each; return how many finite values differ."""
     if (count := _rank_small_integers(column, codes, holders)) >= 0:
         return count
     # Values with their row in the last bits sort far quicker than by argsort, and all but rightly.
     row_bits = (1 << len(column).bit_length()) - 1
-    keys = np.minimum(column, LARGEST).view(np.int64)
+    keys = np.minimum(column, LARGEST, out=spare).view(np.int64)
     _tag_with_rows(keys, row_bits)
-    keys.view(np.float64).sort()
+    spare.sort()
     if not _finish_sorting(column, keys, row_bits):
         keys = np.argsort(column)
     return _rank_sorted(column, keys, row_bits, codes, holders)
