@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from dtexp.grow.bounds import NO_SCREEN, Screen
 from dtexp.grow.columns import Columns
 from dtexp.grow.criteria import ENTROPY, QUADRATIC, add_case, combine, cost, n_log_n
 from dtexp.grow.cuts import least_weight, merge_close_values, search_cuts
 from dtexp.grow.levels import search_multiway, search_subsets, tally_levels
 from dtexp.grow.ordering import POSITION, order_cases
-from dtexp.grow.screen import NO_SCREEN, Screen
 from dtexp.grow.workspace import (
     GAPS,
     NODE,
@@ -24,16 +24,23 @@ from dtexp.jit import Array, kernel
 
 @kernel(inline=True)
 def _screen_for(to_beat: float, rules: Rules, node: NodeFacts, tally: Array) -> Screen:
-    """The screen knows plain two-class Gini and squared error alone."""
-    plain = node.criterion.form == QUADRATIC and node.width <= 3 and not node.criterion.by_ratio
-    if not plain or rules.min_gap > 0 or rules.scale_min_leaf or rules.tolerance > 0:
+    """The screen knows two classes by Gini or entropy, and squared error; no rule of C4.5's."""
+    criterion, total, target_sum = node.criterion, tally[0], tally[node.width - 1]
+    is_entropy = criterion.form == ENTROPY
+    plain = node.width <= 3 and (criterion.form == QUADRATIC or is_entropy)
+    counts_cuts = rules.mdl_correction and is_entropy
+    if not plain or counts_cuts or rules.min_gap > 0 or rules.scale_min_leaf or rules.tolerance > 0:
         return NO_SCREEN
-    total, scale = tally[0], 1.0 if node.criterion.regression else 2.0
-    to_beat = max(to_beat - 2 * node.tie, 0.0) * total
-    mean = tally[node.width - 1] / total
-    least = least_weight(rules.min_samples_leaf)
     return Screen(
-        to_beat, total, mean, scale * total, least, node.criterion.regression, rules.missing == SIDE
+        max(to_beat - 2 * node.tie, 0.0) * total,  # 0 unless gain alone decides
+        total,
+        target_sum,
+        target_sum / total,
+        least_weight(rules.min_samples_leaf),
+        criterion.regression,
+        is_entropy,
+        criterion.by_ratio and not rules.cut_by_gain,
+        rules.missing == SIDE,
     )
 
 
@@ -52,7 +59,8 @@ def search_column(
     gap_code, n_classes = columns.n_codes[column], 0 if criterion.regression else node.width - 1
     screen = _screen_for(to_beat, rules, node, work.tallies[NODE])
     screen = NO_SCREEN if columns.is_category[column] else screen
-    n_keys = order_cases(columns.codes[column], gap_code, rows, n_classes, screen, work.ordering)
+    codes = columns.codes[column]
+    n_keys = order_cases(codes, gap_code, rows, n_classes, screen, logs, work.ordering)
     if n_keys == 0:
         return False
     keys, gaps = work.ordering.keys[:n_keys], work.tallies[GAPS, : node.width]

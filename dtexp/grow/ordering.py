@@ -3,7 +3,8 @@
 The result is a list of keys, code << 32 | position of the case. Gaps come last.
 """
 
-from dtexp.grow.screen import Screen, screen_keys
+from dtexp.grow.bounds import Screen
+from dtexp.grow.screen import screen_keys
 from dtexp.grow.workspace import RADIX_BITS, Ordering
 from dtexp.jit import Array, int64, kernel, uint32, uint64
 
@@ -14,7 +15,13 @@ FEW_ROWS = 48  # up to here, counting the smaller keys beats a radix sort
 
 @kernel(inline=True)
 def order_cases(
-    codes: Array, gap_code: int, rows: Array, n_classes: int, screen: Screen, ordering: Ordering
+    codes: Array,
+    gap_code: int,
+    rows: Array,
+    n_classes: int,
+    screen: Screen,
+    logs: Array,
+    ordering: Ordering,
 ) -> int:
     """Fill ordering.keys and return their number. `n_classes` is 0 for regression.
 
@@ -33,7 +40,7 @@ def order_cases(
     if count >= FEWEST_SCREENED:
         low, last_known, high = _range_of_codes(own, gap_code)
     if low < last_known and (high < gap_code or screen.takes_gaps) and screen.to_beat >= 0:
-        count = screen_keys(own, low, last_known, gap_code, screen, ordering)
+        count = screen_keys(own, low, last_known, gap_code, screen, logs, ordering)
     else:
         for at in range(count):
             unsorted[at] = int64(own[at]) << 32 | at

@@ -1,13 +1,10 @@
 """Skipping most of a sort: stretches of a column that cannot hold the best cut become one case.
 
-The cases are counted into buckets of codes. Within a bucket, the running sum of centred targets
-can rise by no more than the bucket's positive ones and fall by no more than its negative ones,
-which bounds the gain of every cut inside it. Only buckets whose bound reaches the best gain
-known are sorted, so the result is exact. This serves two-class Gini and squared error.
+The cases are counted into buckets of codes, which bounds the score of every cut inside each.
+Only buckets whose bound reaches the best score known are sorted, so the result is exact.
 """
 
-from typing import NamedTuple
-
+from dtexp.grow.bounds import Screen, bound_by_entropy, bound_by_squares
 from dtexp.grow.workspace import MOST_BUCKETS, Ordering
 from dtexp.jit import Array, int64, kernel, uint64
 
@@ -15,24 +12,15 @@ ROWS_A_BUCKET = 8
 MARGIN = 1 - 1e-7  # for rounding, and for ties with the best
 
 
-class Screen(NamedTuple):
-    """A gain is scale × (sum of centred targets on the left)² / (left weight × right weight)."""
-
-    to_beat: float  # a negative one turns the screen off
-    total: float
-    mean: float
-    scale: float
-    least_weight: float
-    regression: bool
-    takes_gaps: bool  # they count on one side or the other
-
-
-NO_SCREEN = Screen(-1.0, 0.0, 0.0, 0.0, 0.0, False, False)
-
-
 @kernel(inline=True)
 def screen_keys(
-    codes: Array, low: int, high: int, gap_code: int, screen: Screen, ordering: Ordering
+    codes: Array,
+    low: int,
+    high: int,
+    gap_code: int,
+    screen: Screen,
+    logs: Array,
+    ordering: Ordering,
 ) -> int:
     """Put the keys worth sorting in ordering.spare, and return their number; 0 if none can win.
 
@@ -57,7 +45,7 @@ def screen_keys(
             cells[4 * bucket + 3] = cells[4 * bucket + 2]
 
     promising = ordering.buckets[: n_buckets + 1]
-    if not _mark_promising(cells, screen, ordering.bounds, promising):
+    if not _mark_promising(cells, screen, logs, ordering.bounds, promising):
         cells[:] = 0.0
         return 0
     count = uint64(0)
@@ -88,32 +76,20 @@ def screen_keys(
 
 
 @kernel(inline=True)
-def _mark_promising(cells: Array, screen: Screen, bounds: Array, promising: Array) -> bool:
+def _mark_promising(
+    cells: Array, screen: Screen, logs: Array, bounds: Array, promising: Array
+) -> bool:
     """A bound covers the bucket's two ends, so both neighbours of a winning cut are kept."""
-    total, least, best = screen.total, screen.least_weight, screen.to_beat / screen.scale
     n_buckets, gap_weight = len(promising) - 1, cells[-4] + cells[-2]
-    n_sides = 1 + (gap_weight > 0)
-    # No admissible cut has a smaller divisor, which keeps the end buckets' bounds finite.
-    smallest = least * (total - least)
-    for gaps_left in range(n_sides):
-        weight = gaps_left * gap_weight
-        centred = gaps_left * (cells[-3] + cells[-1] - screen.mean * gap_weight)
-        divisor = max(weight * (total - weight), smallest)
-        for bucket in range(n_buckets):
-            cell, bound = uint64(4 * bucket), uint64(2 * (gaps_left * n_buckets + bucket))
-            below, above = cells[cell], cells[cell + uint64(2)]
-            fall = cells[cell + uint64(1)] - screen.mean * below
-            rise = cells[cell + uint64(3)] - screen.mean * above
-            farthest, before = max(centred + rise, -(centred + fall)), divisor
-            centred += rise + fall
-            weight += below + above
-            divisor = max(weight * (total - weight), smallest)
-            bounds[bound], bounds[bound + uint64(1)] = farthest * farthest, min(before, divisor)
-            admissible = (weight >= least) & (total - weight >= least)
-            if admissible & (centred * centred > best * divisor):
-                best = centred * centred / divisor
-    promising[:], count = 0, 0
-    for gaps_left in range(n_sides):
+    best, count = screen.to_beat, 0
+    for gaps_left in range(1 + (gap_weight > 0)):
+        own = bounds[2 * gaps_left * n_buckets :]
+        if screen.is_entropy:
+            best = bound_by_entropy(cells, gaps_left, screen, logs, best, own)
+        else:
+            best = bound_by_squares(cells, gaps_left, screen, best, own)
+    promising[:] = 0
+    for gaps_left in range(1 + (gap_weight > 0)):
         own = bounds[2 * gaps_left * n_buckets :]
         for bucket in range(n_buckets):
             promising[bucket] |= own[2 * bucket] >= MARGIN * best * own[2 * bucket + 1]

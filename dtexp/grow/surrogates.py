@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from dtexp.grow.bounds import NO_SCREEN
 from dtexp.grow.columns import Columns
 from dtexp.grow.criteria import QUADRATIC, Criterion
 from dtexp.grow.growth import Growth, assign_branches, write_binary
 from dtexp.grow.levels import tally_levels
 from dtexp.grow.ordering import POSITION, order_cases
-from dtexp.grow.screen import NO_SCREEN
 from dtexp.grow.workspace import WEIGHT_TIE, Workspace
 from dtexp.jit import Array, Record, kernel
 from dtexp.tree.splits import REVERSED, THRESHOLD
@@ -68,7 +68,8 @@ def _search(columns: Columns, primary: int, rows: Array, branches: Array, work: 
         found.valid, found.score = False, max(left, right)
         if column == primary:
             continue
-        n_known = order_cases(columns.codes[column], gap_code, rows, 3, NO_SCREEN, work.ordering)
+        codes = columns.codes[column]
+        n_known = order_cases(codes, gap_code, rows, 3, NO_SCREEN, work.logs, work.ordering)
         keys = work.ordering.keys
         known_left, known_right = left, right
         while n_known and keys[n_known - 1] >> 32 == gap_code:

@@ -101,16 +101,23 @@ def test_large_nodes_find_the_exhaustive_best(seed, n_classes):
 
 @pytest.mark.parametrize("gaps", [0, 0.25])
 @pytest.mark.parametrize("min_leaf", [1, 3])
-@pytest.mark.parametrize("n_classes", [0, 2, 6])
-def test_shortcuts_change_no_split(n_classes, min_leaf, gaps):
+@pytest.mark.parametrize(
+    ("n_classes", "criterion"),
+    [(0, "squared_error"), (2, "gini"), (6, "gini"), (2, "info_gain"), (2, "gain_ratio")],
+)
+def test_shortcuts_change_no_split(n_classes, criterion, min_leaf, gaps):
     """A vanishing min_gap turns the screen off, and a watcher has every column searched."""
     rng = np.random.default_rng(0)
     X = rng.normal(size=(5000, 60)).round(3)  # wide enough for rows to be copied
-    y, w = X[:, 0] * X[:, 1] + rng.standard_t(2, 5000), rng.integers(1, 3, 5000)
+    y, w = (
+        X[:, 0] * X[:, 1] + rng.standard_t(2, 5000),
+        rng.integers(1, 3, 5000) + (min_leaf > 1) / 4,
+    )
     X[(rng.random(X.shape) < gaps) & (y[:, None] > rng.normal(size=60))] = np.nan
     y = pd.qcut(y, n_classes, labels=False) if n_classes else y
     estimator = CARTClassifier if n_classes else CARTRegressor
-    model = estimator(prune="none", min_samples_leaf=min_leaf).fit(X, y, w)
+    model = estimator(criterion=criterion, prune="none", min_samples_leaf=min_leaf, max_depth=60)
+    model.fit(X, y, w)
     training = prepare(X, y, w, None, not n_classes)
     grower = build_grower(model.get_params() | {"min_gap": 1e-300}, training)
 
