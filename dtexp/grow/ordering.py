@@ -9,8 +9,7 @@ from dtexp.grow.workspace import RADIX_BITS, Ordering
 from dtexp.jit import Array, int64, kernel, uint32, uint64
 
 POSITION = 0xFFFFFFFF
-FEWEST_SCREENED = 40
-FEW_ROWS = 48  # up to here, counting the smaller keys beats a radix sort
+FEW_ROWS = 48  # up to here, counting the smaller keys beats the screen and a radix sort
 
 
 @kernel(inline=True)
@@ -37,7 +36,7 @@ def order_cases(
     for at in range(count):
         own[at] = codes[rows[at]]
     low = last_known = high = 0
-    if count >= FEWEST_SCREENED:
+    if count > FEW_ROWS:
         low, last_known, high = _range_of_codes(own, gap_code)
     if low < last_known and (high < gap_code or screen.takes_gaps) and screen.to_beat >= 0:
         count = screen_keys(own, low, last_known, gap_code, screen, logs, ordering)

@@ -15,7 +15,7 @@ from dtexp.grow.workspace import (
 )
 from dtexp.jit import Array, int64, kernel, uint64
 
-FEW_TARGETS = 8
+FEW_TARGETS = 12
 AVERAGE_SLACK = 1e-3  # how far below the mean gain C4.5 still accepts a candidate
 
 
