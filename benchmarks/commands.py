@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import command, print_table, synthetic, versus
+from dtexp.experiment.comparison import compare
 from dtexp.experiment.tracking.store import open_store
+from dtexp.experiment.tracking.sweeps import entries_of, last_sweep
 from dtexp.settings.run import Tracking
 
 SCRIPT = Path(__file__).with_name("ordinary_script.py")
@@ -77,11 +79,14 @@ def long_sweep() -> None:
         for n_jobs in (100, 1000):
             with tempfile.TemporaryDirectory() as folder:
                 _, megabytes = command(folder, *sweep, f"algo.max_depth=range(1,{n_jobs + 1})")
-                compare = "-m", "dtexp", "compare"
+                seconds, _ = command(folder, "-m", "dtexp", "compare")
                 store = open_store(Tracking(dir=str(Path(folder, "runs"))))
                 runs = store.search("params.algo = 'cart' AND attributes.status = 'FINISHED'")
                 gaps = np.diff(sorted(run.info.start_time for run in runs))
                 first, last = np.median(gaps[:50]), np.median(gaps[-50:])
-                yield [len(runs), first, last, round(megabytes), command(folder, *compare)[0]]
+                (board,) = compare(entries_of(store, last_sweep(store).finished_runs()))
+                yield [len(runs), first, last, round(megabytes), seconds, len(board.table)]
 
-    print_table(["jobs", "first 50, ms a job", "last 50", "peak MB", "compare s"], rows())
+    print_table(
+        ["jobs", "first 50, ms a job", "last 50", "peak MB", "compare s", "its rows"], rows()
+    )

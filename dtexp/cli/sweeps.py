@@ -1,5 +1,6 @@
 """A sweep, from its parent run and its progress bar to its verdict."""
 
+import gc
 import math
 import sys
 import tempfile
@@ -60,6 +61,8 @@ class Sweep:
         writing.close_abandoned(store)
         writing.start_run(store, self.name, {SWEEP_TAG: sweep})
         self.parent = parent_of(store, sweep)
+        gc.freeze()  # the imports are done, so from here each job's garbage is worth collecting
+        gc.set_threshold(50_000)
         advance = self._stack.enter_context(progress("Sweep"))
 
         def watch() -> None:

@@ -28,13 +28,10 @@ class Columns(NamedTuple):
     holders: Array
     table: Matrix
 
-    def values(self, columns: Array | int, codes: Array | slice) -> Array:
+    def values(self, columns: Array | int, codes: Array) -> Array:
         rows = self.holders[columns, codes].astype(np.intp)
         first_cells = np.multiply(columns, self.table.column_step, dtype=np.intp)
         return self.table.cells.take(first_cells + rows * self.table.row_step)
-
-    def values_of(self, column: int) -> Array:
-        return self.values(column, slice(self.n_codes[column]))
 
 
 def encode_columns(schema: Schema, values: Array, n_jobs: int | None = None) -> Columns:

@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import xlogy
 
-from dtexp.grow.columns import Columns
-from dtexp.grow.thresholds import midpoints
+from dtexp.grow.columns import CELLS_WORTH_THREADS, Columns
+from dtexp.grow.thresholds import last_codes_within, thresholds_between
 from dtexp.grow.training import Training
 from dtexp.grow.workspace import SCORE_TIE, WEIGHT_TIE
 from dtexp.jit import Array
+from dtexp.parallel import map_threads
 
 
 class Bins(NamedTuple):
@@ -24,25 +25,32 @@ class Bins(NamedTuple):
 def discretise(training: Training, rows: Array, method: str, n_bins: int, multiway: bool) -> Bins:
     """Recode each numeric column as bins: levels for multiway splits, else ordered values."""
     original = training.columns
-    codes, n_codes = original.codes.copy(), original.n_codes.copy()
-    weights, labels = training.weights[rows], training.targets[rows].astype(np.intp)
-    width = training.width if method == "mdl" else 1
-    edges = [np.empty(0)] * len(n_codes)
-    for column in np.flatnonzero(~original.is_category).tolist():
-        values = original.values_of(column)
-        cells = codes[column, rows].astype(np.intp) * width + (labels if width > 1 else 0)
-        counts = np.bincount(cells, weights, (len(values) + 1) * width).reshape(-1, width)[:-1]
-        present = counts.any(axis=1)
-        cuts = (
-            _mdl_cuts(counts[present])
-            if method == "mdl"
-            else quantile_cuts(counts[present, 0], n_bins)
-        )
-        low, high = values[present][cuts], values[present][cuts + 1]
-        edges[column] = midpoints(low, high, training.schema.is_date[column])
+    codes, n_codes = np.empty_like(original.codes), original.n_codes.copy()
+    weights, width = training.weights[rows], training.width if method == "mdl" else 1
+    labels = training.targets[rows].astype(np.intp) if width > 1 else 0
+
+    def recode(column: int) -> Array:
+        own = original.codes[column]
+        if original.is_category[column]:
+            codes[column] = own
+            return np.empty(0)
+        cells = own.take(rows).astype(np.intp) * width + labels
+        counts = np.bincount(cells, weights, (n_codes[column] + 1) * width).reshape(-1, width)[:-1]
+        present = np.flatnonzero(counts.any(axis=1))
+        counts = counts.take(present, axis=0)
+        cuts = _mdl_cuts(counts) if method == "mdl" else quantile_cuts(counts[:, 0], n_bins)
+        low, high = present[cuts], present[cuts + 1]
+        features = np.full(len(cuts), column)
+        edges = thresholds_between(training, features, low, high, None)
+        lasts = last_codes_within(original, features, low, high, edges)
+        # Each bin takes its stretch of codes, and one more bin takes the gaps' code.
+        sizes = np.diff([-1, *lasts, n_codes[column] - 1, n_codes[column]])
+        np.repeat(np.arange(len(sizes), dtype=np.uint32), sizes).take(own, out=codes[column])
         n_codes[column] = len(cuts) + 1
-        bins = np.append(np.searchsorted(edges[column], values), n_codes[column])
-        codes[column] = bins[codes[column]]
+        return edges
+
+    n_jobs = training.n_jobs if codes.size >= CELLS_WORTH_THREADS else 1
+    edges = list(map_threads(recode, range(len(codes)), n_jobs))
     columns = original._replace(
         codes=codes, n_codes=n_codes, is_category=original.is_category | multiway
     )

@@ -45,7 +45,7 @@ def thresholds_between(
     lower, upper = columns.values(features, low), columns.values(features, high - below_gaps)
     thresholds = midpoints(lower, upper, training.schema.is_date[features])
     if snap_to is not None:
-        codes = _last_codes_within(columns, features, low, high, thresholds)
+        codes = last_codes_within(columns, features, low, high, thresholds)
         for feature in np.unique(features) if len(snap_to) < columns.codes.shape[1] else ():
             present = np.flatnonzero(np.bincount(columns.codes[feature, snap_to]))
             cuts = features == feature
@@ -54,7 +54,7 @@ def thresholds_between(
     return np.where(below_gaps, ANY_VALUE, thresholds)
 
 
-def _last_codes_within(
+def last_codes_within(
     columns: Columns, features: Array, low: Array, high: Array, limits: Array
 ) -> Array:
     """By bisection, the last code from `low` and before `high` whose value is at most the limit."""

@@ -32,7 +32,9 @@ def test_codes_are_dense_ranks(kind, gaps):
     for at, cells in enumerate(values.T):
         distinct, ranks = np.unique(cells, return_inverse=True)
         assert columns.codes[at].tolist() == ranks.tolist()
-        assert columns.values_of(at).tolist() == distinct[~np.isnan(distinct)].tolist()
+        known = distinct[~np.isnan(distinct)]
+        assert columns.n_codes[at] == len(known)
+        assert columns.values(at, np.arange(len(known))).tolist() == known.tolist()
 
 
 def test_copies_within_copies_change_no_tree(monkeypatch):
