@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, ClassVar
 
+from hydra.core.utils import JobReturn
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig
 
@@ -28,3 +29,7 @@ class SweepCallback(Callback):
         with bypassing_hydra():
             for listener in self.on_start:
                 listener(config)
+
+    def on_job_end(self, config: DictConfig, job_return: JobReturn, **_: Any) -> None:
+        """Hydra keeps each job's result to the end of a sweep, and needs only its value."""
+        job_return.cfg = job_return.hydra_cfg = None
