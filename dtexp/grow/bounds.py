@@ -7,7 +7,7 @@ function returns the best score so far, counting the cuts between buckets.
 
 from typing import NamedTuple
 
-from dtexp.grow.criteria import n_log_n
+from dtexp.grow.criteria import n_log_n, n_log_n_of_two
 from dtexp.grow.workspace import SCORE_TIE
 from dtexp.jit import Array, kernel, uint64
 
@@ -60,11 +60,6 @@ def bound_by_squares(
     return best
 
 
-@kernel(inline=True)
-def _halves(part: float, whole: float, logs: Array) -> float:
-    return n_log_n(part, logs) + n_log_n(whole - part, logs)
-
-
 @kernel(inner=True)
 def bound_by_entropy(
     cells: Array, gaps_left: int, screen: Screen, logs: Array, best: float, bounds: Array
@@ -75,20 +70,22 @@ def bound_by_entropy(
     """
     total, least, all_ones = screen.total, screen.least_weight, screen.target_sum
     all_zeros, unsplit_info = total - all_ones, n_log_n(total, logs)
-    unsplit_cost, rounding = unsplit_info - _halves(all_ones, total, logs), 4 * SCORE_TIE * total
+    unsplit_cost = unsplit_info - n_log_n_of_two(all_ones, total, logs)
+    rounding = 4 * SCORE_TIE * total
     zeros, ones = gaps_left * cells[-4], gaps_left * cells[-2]
-    of_zeros, of_ones = _halves(zeros, all_zeros, logs), _halves(ones, all_ones, logs)
-    sides = _halves(zeros + ones, total, logs)
+    of_zeros = n_log_n_of_two(zeros, all_zeros, logs)
+    of_ones = n_log_n_of_two(ones, all_ones, logs)
+    sides = n_log_n_of_two(zeros + ones, total, logs)
     for bucket in range(len(cells) // 4 - 1):
         more_zeros = zeros + cells[uint64(4 * bucket)]
         more_ones = ones + cells[uint64(4 * bucket + 2)]
-        of_more_zeros = _halves(more_zeros, all_zeros, logs)
-        of_more_ones = _halves(more_ones, all_ones, logs)
+        of_more_zeros = n_log_n_of_two(more_zeros, all_zeros, logs)
+        of_more_ones = n_log_n_of_two(more_ones, all_ones, logs)
         weight = more_zeros + more_ones
-        later_sides = _halves(weight, total, logs)
+        later_sides = n_log_n_of_two(weight, total, logs)
         at_end = of_more_zeros + of_more_ones - later_sides
-        zeros_first = of_more_zeros + of_ones - _halves(more_zeros + ones, total, logs)
-        ones_first = of_zeros + of_more_ones - _halves(zeros + more_ones, total, logs)
+        zeros_first = of_more_zeros + of_ones - n_log_n_of_two(more_zeros + ones, total, logs)
+        ones_first = of_zeros + of_more_ones - n_log_n_of_two(zeros + more_ones, total, logs)
         most = max(max(of_zeros + of_ones - sides, at_end), max(zeros_first, ones_first))
         bounds[uint64(2 * bucket)] = unsplit_cost + most + rounding
         least_info = unsplit_info - max(sides, later_sides)

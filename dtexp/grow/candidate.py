@@ -4,8 +4,8 @@ import numpy as np
 
 from dtexp.grow.bounds import NO_SCREEN, Screen
 from dtexp.grow.columns import Columns
-from dtexp.grow.criteria import ENTROPY, QUADRATIC, add_case, combine, cost, n_log_n
-from dtexp.grow.cuts import least_weight, merge_close_values, search_cuts
+from dtexp.grow.criteria import ENTROPY, QUADRATIC, add_case, combine, cost, n_log_n, n_log_n_of_two
+from dtexp.grow.cuts import cuts_by_ratio, least_weight, merge_close_values, search_cuts
 from dtexp.grow.levels import search_multiway, search_subsets, tally_levels
 from dtexp.grow.ordering import POSITION, order_cases
 from dtexp.grow.workspace import (
@@ -39,7 +39,7 @@ def _screen_for(to_beat: float, rules: Rules, node: NodeFacts, tally: Array) -> 
         least_weight(rules.min_samples_leaf),
         criterion.regression,
         is_entropy,
-        criterion.by_ratio and not rules.cut_by_gain,
+        cuts_by_ratio(node, rules),
         rules.missing == SIDE,
     )
 
@@ -99,7 +99,7 @@ def search_column(
         if rules.min_gap > 0:
             runs = work.ordering.spare[:n_keys]
             merge_close_values(keys, n_known, columns, column, rules.min_gap, runs)
-        by_ratio = criterion.by_ratio and not rules.cut_by_gain
+        by_ratio = cuts_by_ratio(node, rules)
         left_weight = search_cuts(
             found, keys, runs, n_known, to_beat if by_ratio else to_beat * total,
             unsplit_info, total, rules, node, work.ordering, work.tallies,
@@ -118,7 +118,7 @@ def search_column(
     found.score = found.gain
     if wants_info:
         if not multiway:
-            branches_info = n_log_n(left_weight, logs) + n_log_n(scored[0] - left_weight, logs)
+            branches_info = n_log_n_of_two(left_weight, scored[0], logs)
         found.split_info = (unsplit_info - branches_info) / info_weight
     if criterion.by_ratio:
         informative = found.split_info * total > WEIGHT_TIE

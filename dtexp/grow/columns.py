@@ -34,11 +34,15 @@ class Columns(NamedTuple):
         return self.table.cells.take(first_cells + rows * self.table.row_step)
 
 
+def threads_for(n_cells: int, n_jobs: int | None) -> int:
+    return count_threads(n_jobs) if n_cells >= CELLS_WORTH_THREADS else 1
+
+
 def encode_columns(schema: Schema, values: Array, n_jobs: int | None = None) -> Columns:
     n_rows, n_columns = values.shape
     codes, holders = (np.empty((n_columns, n_rows), np.uint32) for _ in range(2))
     n_codes, matrix = np.zeros(n_columns, np.int64), Matrix.of(values)
-    n_threads = count_threads(n_jobs) if values.size >= CELLS_WORTH_THREADS else 1
+    n_threads = threads_for(values.size, n_jobs)
 
     def encode_share(own: Array) -> None:
         block, keys = np.empty((min(COLUMNS_A_BLOCK, len(own)), n_rows)), np.empty(n_rows)

@@ -78,6 +78,12 @@ def n_log_n(weight: float, logs: Array) -> float:
 
 
 @kernel(inline=True)
+def n_log_n_of_two(part: float, whole: float, logs: Array) -> float:
+    """The sum over a part of a weight and the rest of it."""
+    return n_log_n(part, logs) + n_log_n(whole - part, logs)
+
+
+@kernel(inline=True)
 def add_case(criterion: Criterion, tally: Array, case: Record) -> None:
     tally[0] += case.weight
     if criterion.regression:

@@ -3,7 +3,16 @@
 from typing import NamedTuple
 
 from dtexp.grow.columns import Columns
-from dtexp.grow.criteria import CUSTOM, ENTROPY, ERROR, QUADRATIC, combine, cost, n_log_n
+from dtexp.grow.criteria import (
+    CUSTOM,
+    ENTROPY,
+    ERROR,
+    QUADRATIC,
+    combine,
+    cost,
+    n_log_n,
+    n_log_n_of_two,
+)
 from dtexp.grow.ordering import POSITION
 from dtexp.grow.workspace import (
     GAPS,
@@ -47,6 +56,12 @@ def least_weight(min_samples_leaf: float) -> float:
 
 
 @kernel(inline=True)
+def cuts_by_ratio(node: NodeFacts, rules: Rules) -> bool:
+    """Whether gain ratio, and not gain, picks among one column's splits."""
+    return node.criterion.by_ratio and not rules.cut_by_gain
+
+
+@kernel(inline=True)
 def search_cuts(
     found: Record,
     keys: Array,
@@ -69,7 +84,7 @@ def search_cuts(
     if rules.scale_min_leaf:
         scaled = 0.1 * scored[0] / rules.n_declared_classes
         least = least if scaled < least + WEIGHT_TIE else min(scaled, MOST_SCALED_LEAF)
-    by_ratio = node.criterion.by_ratio and not rules.cut_by_gain
+    by_ratio = cuts_by_ratio(node, rules)
     limits = Limits(least_weight(least), to_beat, node.tie * total, by_ratio, unsplit_info)
 
     # A learned side is tried on the right, where one more cut parts known from missing,
@@ -138,9 +153,8 @@ def _scan_one_sum(
                 unsplit_cost - min(left_sum, weight - left_sum) - min(right_sum, rest - right_sum)
             )
         elif len(logs) or admissible:
-            pure = n_log_n(left_sum, logs) + n_log_n(weight - left_sum, logs)
-            pure += n_log_n(right_sum, logs) + n_log_n(rest - right_sum, logs)
-            gain = unsplit_cost + pure - (n_log_n(weight, logs) + n_log_n(rest, logs))
+            pure = n_log_n_of_two(left_sum, weight, logs) + n_log_n_of_two(right_sum, rest, logs)
+            gain = unsplit_cost + pure - n_log_n_of_two(weight, total, logs)
         else:
             continue
         if admissible & (gain > to_beat * divisor):  # strict, so the lowest of tied cuts wins
@@ -185,7 +199,7 @@ def _scan_tallies(
         n_admissible += 1
         sides_info = 0.0
         if form == ENTROPY or limits.by_ratio:
-            sides_info = n_log_n(weight, logs) + n_log_n(rest, logs)
+            sides_info = n_log_n_of_two(weight, total, logs)
         if form == QUADRATIC:
             gain = unsplit_cost + (left_terms * rest + right_terms * weight) / (weight * rest)
         elif form == ENTROPY:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import xlogy
 
-from dtexp.grow.columns import CELLS_WORTH_THREADS, Columns
+from dtexp.grow.columns import Columns, threads_for
 from dtexp.grow.thresholds import last_codes_within, thresholds_between
 from dtexp.grow.training import Training
 from dtexp.grow.workspace import SCORE_TIE, WEIGHT_TIE
@@ -49,8 +49,7 @@ def discretise(training: Training, rows: Array, method: str, n_bins: int, multiw
         n_codes[column] = len(cuts) + 1
         return edges
 
-    n_jobs = training.n_jobs if codes.size >= CELLS_WORTH_THREADS else 1
-    edges = list(map_threads(recode, range(len(codes)), n_jobs))
+    edges = list(map_threads(recode, range(len(codes)), threads_for(codes.size, training.n_jobs)))
     columns = original._replace(
         codes=codes, n_codes=n_codes, is_category=original.is_category | multiway
     )

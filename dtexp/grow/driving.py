@@ -1,5 +1,6 @@
 """Driving the compiled loop: giving it buffers and, for a large tree, threads."""
 
+import sys
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from dtexp.errors import DtexpError
-from dtexp.grow.columns import CELLS_WORTH_THREADS, Columns
+from dtexp.grow.columns import Columns, threads_for
 from dtexp.grow.criteria import Criterion
 from dtexp.grow.growth import Growth
 from dtexp.grow.nodes import FINISHED, NEEDS_NODES, NEEDS_ROWS, grow_nodes
@@ -40,8 +41,8 @@ class Driver:
     n_threads: int
 
     def grow(self, rows: Array, weights: Array) -> Growth:
-        if self.n_threads == 1 or len(rows) * len(self.columns.n_codes) < CELLS_WORTH_THREADS:
-            return self._grow_subtree(rows, weights, 0, CELLS_A_CALL)
+        if threads_for(len(rows) * len(self.columns.n_codes), self.n_threads) == 1:
+            return self._grow_subtree(rows, weights, 0, budget=sys.maxsize)
         return self._grow_in_pieces(rows, weights)
 
     def grow_watched(self, rows: Array, weights: Array, watch: Watcher) -> Growth:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dtexp.grow.criteria import Criterion, add_case, combine, cost, n_log_n
-from dtexp.grow.cuts import least_weight
+from dtexp.grow.cuts import cuts_by_ratio, least_weight
 from dtexp.grow.ordering import POSITION
 from dtexp.grow.workspace import (
     GAPS,
@@ -85,7 +85,7 @@ def search_subsets(
     scored = work.tallies[SCORED, :width]
     left, right = work.tallies[LEFT, :width], work.tallies[RIGHT, :width]
     order, least = work.level_order[:n_levels], least_weight(rules.min_samples_leaf)
-    by_ratio = criterion.by_ratio and not rules.cut_by_gain
+    by_ratio = cuts_by_ratio(node, rules)
     try_all = rules.many_classes and n_levels <= MOST_LEVELS_FOR_ALL_SUBSETS
     unsplit_cost, tie = cost(criterion, scored, logs), node.tie * scored[0]
     best_score, best_slot, best_step, best_weight = -1.0, 0, 0, 0.0

@@ -109,14 +109,13 @@ def test_shortcuts_change_no_split(n_classes, criterion, min_leaf, gaps):
     """A vanishing min_gap turns the screen off, and a watcher has every column searched."""
     rng = np.random.default_rng(0)
     X = rng.normal(size=(5000, 60)).round(3)  # wide enough for rows to be copied
-    y, w = (
-        X[:, 0] * X[:, 1] + rng.standard_t(2, 5000),
-        rng.integers(1, 3, 5000) + (min_leaf > 1) / 4,
-    )
+    y = X[:, 0] * X[:, 1] + rng.standard_t(2, 5000)
+    w = rng.integers(1, 3, 5000) + (min_leaf > 1) / 4
     X[(rng.random(X.shape) < gaps) & (y[:, None] > rng.normal(size=60))] = np.nan
     y = pd.qcut(y, n_classes, labels=False) if n_classes else y
     estimator = CARTClassifier if n_classes else CARTRegressor
-    model = estimator(criterion=criterion, prune="none", min_samples_leaf=min_leaf, max_depth=60)
+    depth = 60 if criterion == "gain_ratio" else None  # which peels off a few rows a level
+    model = estimator(criterion=criterion, prune="none", min_samples_leaf=min_leaf, max_depth=depth)
     model.fit(X, y, w)
     training = prepare(X, y, w, None, not n_classes)
     grower = build_grower(model.get_params() | {"min_gap": 1e-300}, training)
