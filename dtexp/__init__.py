@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from dtexp.estimators.storage import load
     from dtexp.experiment.api import explain, run
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "C45Classifier",
     "CARTClassifier",

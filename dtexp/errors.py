@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import shlex
 from collections.abc import Iterable
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
@@ -25,9 +26,17 @@ def unknown(kind: str, name: object, choices: Iterable[str]) -> DtexpError:
 
 def abridge(names: Iterable[object], most: int = 30) -> str:
     """Join names with commas, counting those past `most`."""
-    texts = [str(name) for name in names]
-    rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
-    return ", ".join(texts[:most]) + rest
+    listed = list(names)
+    rest = f" and {len(listed) - most:,} more" if len(listed) > most else ""
+    return ", ".join(map(str, listed[:most])) + rest
+
+
+def as_typed(key: str, items: Iterable[object]) -> str:
+    """A list setting, ready to paste: zsh takes bare brackets for a pattern of file names."""
+    texts = (f"'{item}'" if "," in str(item) else str(item) for item in items)
+    setting = f"{key}=[{','.join(texts)}]"
+    # Double quotes suit Windows' shells too, but leave these characters active in the others.
+    return shlex.quote(setting) if re.search(r'["$`!\\]', setting) else f'"{setting}"'
 
 
 def printable(text: object) -> str:

@@ -8,9 +8,10 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any, TypeVar, overload
 
 import numba
@@ -18,6 +19,7 @@ import numpy as np
 import platformdirs
 from llvmlite import ir
 from numba.core import event
+from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
@@ -57,6 +59,22 @@ def cache_folder() -> str | None:
     return str(folder) if os.access(folder, os.W_OK) else None
 
 
+class _ForgivingCache(FunctionCache):
+    """A crash or a full disk leaves files empty or cut short. That costs a compilation only."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # unpickling raises errors of any kind
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError, EOFError, UnpicklingError):
+            super().save_overload(signature, compiled)
+
+
 @overload
 def kernel(function: Function) -> Function: ...
 @overload
@@ -76,7 +94,10 @@ def kernel(function: Any = None, *, inner: bool = False, inline: bool = False) -
     folder = cache_folder()
     previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
     try:
-        return numba.njit(function, cache=folder is not None, **flags)
+        compiled = numba.njit(function, **flags)
+        if folder is not None and not numba.config.DISABLE_JIT:
+            compiled._cache = _ForgivingCache(function)
+        return compiled
     finally:
         numba.config.CACHE_DIR = previous
 

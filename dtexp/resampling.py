@@ -10,10 +10,12 @@ from numpy.typing import NDArray
 Positions = NDArray[np.intp]
 Split = tuple[Positions, Positions]  # rows to learn from, rows held out
 
+MOST_DRAWS, FAIR_ENOUGH = 100, 0.25  # a class may be this much over or under its part
+
 
 @dataclass(frozen=True)
 class Splitter:
-    """Divides rows 0…n-1. Time order comes first, then whole groups, then class proportions."""
+    """Divides rows 0…n-1. Time order comes first, then whole groups, then the classes' shares."""
 
     n_rows: int
     strata: NDArray[Any] | None = None
@@ -57,10 +59,7 @@ class Splitter:
             return _apart(self.times >= self._time_after(1 - fraction) if self.most_folds else held)
         n_held = min(max(round(fraction * self.n_rows), 1), self.n_rows - 1)
         if self.groups is not None:
-            _, group, sizes = np.unique(self.groups, return_inverse=True, return_counts=True)
-            order = rng.permutation(len(sizes))
-            n_groups = 1 + np.argmin(np.abs(np.cumsum(sizes[order]) - n_held))
-            return _apart(np.isin(group, order[: min(n_groups, len(sizes) - 1)]))
+            return _apart(self._draw_groups(n_held, rng))
         evenly = ((np.arange(n_held) + 0.5) * self.n_rows / max(n_held, 1)).astype(np.intp)
         held[self._deal_order(rng)[evenly]] = True
         return _apart(held)
@@ -72,19 +71,47 @@ class Splitter:
             return shuffled
         return shuffled[np.argsort(self.strata[shuffled].astype(np.int16), kind="stable")]
 
-    def _deal_groups(self, n_folds: int, rng: np.random.Generator) -> Positions:
-        """Class by class, give each group to the fold that has the fewest rows so far."""
+    def _draw_groups(self, n_held: int, rng: np.random.Generator) -> NDArray[np.bool_]:
+        """The first draw of whole groups that holds a fair part of each class, or the fairest."""
         assert self.groups is not None
         _, group, sizes = np.unique(self.groups, return_inverse=True, return_counts=True)
-        order = rng.permutation(len(sizes))
-        if self.strata is not None:
-            usual_class = np.round(np.bincount(group, self.strata) / sizes)
-            order = order[np.argsort(usual_class[order], kind="stable")]
-        loads, fold_of_group = [(0, fold) for fold in range(n_folds)], np.empty(len(sizes), np.intp)
-        for each, size in zip(order.tolist(), sizes[order].tolist(), strict=True):
-            load, fold_of_group[each] = loads[0]
-            heapq.heapreplace(loads, (load + size, loads[0][1]))
-        return fold_of_group[group]
+        classes, fairest, least = self._classes, np.zeros(self.n_rows, bool), np.inf
+        for _ in range(MOST_DRAWS):
+            order = rng.permutation(len(sizes))
+            n_groups = 1 + np.argmin(np.abs(np.cumsum(sizes[order]) - n_held))
+            held = np.isin(group, order[: min(n_groups, len(sizes) - 1)])
+            fair = np.bincount(classes) * held.mean()
+            unfairness = np.abs(np.bincount(classes, held) - fair) / np.maximum(fair, 1)
+            if unfairness.max() <= FAIR_ENOUGH:
+                return held
+            if unfairness.sum() < least:
+                fairest, least = held, unfairness.sum()
+        return fairest
+
+    @property
+    def _classes(self) -> Positions:
+        return (
+            np.zeros(self.n_rows, np.intp) if self.strata is None else self.strata.astype(np.intp)
+        )
+
+    def _deal_groups(self, n_folds: int, rng: np.random.Generator) -> Positions:
+        """Rarest class first, give each group that has it to the fold with the least of it."""
+        assert self.groups is not None
+        _, group, sizes = np.unique(self.groups, return_inverse=True, return_counts=True)
+        classes, order = self._classes, rng.permutation(len(sizes))
+        fold_of, totals = np.full(len(sizes), n_folds), np.zeros(n_folds, np.intp)
+        for label in np.argsort(np.bincount(classes), kind="stable"):
+            own = np.bincount(group[classes == label], minlength=len(sizes))
+            dealt = np.bincount(fold_of, own, n_folds + 1)
+            loads = sorted(zip(dealt.tolist(), totals.tolist(), range(n_folds), strict=False))
+            waiting = order[(own[order] > 0) & (fold_of[order] == n_folds)]
+            for each, count, size in np.column_stack(
+                [waiting, own[waiting], sizes[waiting]]
+            ).tolist():
+                load, total, fold = loads[0]
+                fold_of[each], totals[fold] = fold, total + size
+                heapq.heapreplace(loads, (load + count, total + size, fold))
+        return fold_of[group]
 
     def _time_after(self, share: float) -> Any:
         """The time, never the earliest, that has closest to that share of the rows before it."""

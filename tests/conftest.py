@@ -29,13 +29,14 @@ def workdir(tmp_path, monkeypatch, empty_store):
 
 @pytest.fixture
 def cli(workdir, capfd):
-    """Run the command line in this process, and return what it printed."""
+    """Run the command line in this process, and return what it printed; `notices` has the rest."""
     from dtexp.cli import dispatch
 
     def run(*arguments, status=0):
         capfd.readouterr()
         code = dispatch(list(map(str, arguments)))
         out, err = capfd.readouterr()
+        run.notices = err
         assert code == status, out + err
         return err if status == 2 else out
 

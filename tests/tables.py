@@ -59,3 +59,19 @@ def assert_same_tree(one, other):
         np.testing.assert_array_equal(one.splits[field], other.splits[field])
     np.testing.assert_allclose(one.value, other.value, atol=1e-9)
     np.testing.assert_allclose(one.estimate, other.estimate, atol=1e-9)
+
+
+def cells(data):
+    """A data set's table as lists, with None for a gap."""
+    return data.table.astype(object).where(data.table.notna(), None).to_dict("list")
+
+
+def cities(seed, n_rows, n_levels, effect, offset=-1.0, n_classes=2):
+    """Five numbers, and a city whose own effect on the log odds has that deviation."""
+    rng, width = np.random.default_rng(seed), n_classes if n_classes > 2 else 1
+    X, city = rng.normal(size=(n_rows, 5)), rng.integers(n_levels, size=n_rows)
+    scores = X @ rng.normal(0, 0.4, (5, width)) + effect * rng.normal(size=(n_levels, width))[city]
+    y = scores[:, 0] + offset + rng.logistic(size=n_rows)
+    if n_classes:
+        y = (scores + rng.gumbel(size=scores.shape)).argmax(axis=1) if width > 1 else (y > 0) * 1
+    return pd.DataFrame(X).add_prefix("x").assign(city=[f"c{each}" for each in city]), y

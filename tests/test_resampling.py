@@ -43,3 +43,17 @@ def test_pruning_is_not_fooled_by_repeated_rows_of_one_group(prune):
         return CARTClassifier(prune=prune).fit(X, y, **given).measures()["tree/estimated_error"]
 
     assert error() < 0.02 < 0.15 < error(groups=groups)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_groups_are_stratified_too(seed):
+    rng = np.random.default_rng(seed)
+    groups = rng.integers(150, size=900)
+    strata = np.zeros(900, int)
+    strata[rng.choice(900, 24, replace=False)] = 1
+    splitter = Splitter(900, strata, groups)
+
+    for _, test in splitter.folds(10, rng):
+        assert 1 <= strata[test].sum() <= 4
+        assert 75 <= len(test) <= 105
+    assert 4 <= strata[splitter.hold_out(0.25, rng)[1]].sum() <= 8

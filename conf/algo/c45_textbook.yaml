@@ -8,6 +8,8 @@ algo:
   name: c45
   class_weight: null  # balanced, or {class: weight}
   cost_matrix: null  # {actual: {predicted: cost}}
+  many_levels: auto  # guarded or plain: whether subsets of over 16 levels answer for chance
+  new_gaps: shared  # or heaviest: the way of gaps in a column that had next to none in training
   max_depth: null  # null sets no limit
   min_samples_split: 2  # in cases: a row of weight 5 counts five times
   min_samples_leaf: 1

@@ -8,6 +8,8 @@ algo:
   name: gbdt
   class_weight: null  # balanced, or {class: weight}
   cost_matrix: null  # {actual: {predicted: cost}}
+  many_levels: auto  # guarded or plain: whether subsets of over 16 levels answer for chance
+  new_gaps: shared  # or heaviest: the way of gaps in a column that had next to none in training
   n_estimators: 100
   learning_rate: 0.1
   loss: auto  # auto, log_loss, squared_error, absolute_error or huber

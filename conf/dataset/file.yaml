@@ -5,11 +5,16 @@ positive: null  # null is the set's own, or the rarer of two classes
 features: null  # the columns to use, in the order that settles ties
 drop: null
 weight: null  # a column of case weights
+weight_kind: null  # count or relative; null reads it off the weights
+classes: null  # in the order that settles ties
+copies: null  # together or apart; null keeps equal rows in one fold unless chance explains them
 sheet: null
 encoding: utf-8
-missing: null  # cells that mean a gap, such as [-999, unknown]
+header_row: null  # its number, or the numbers of several to join
+missing: null  # cells that mean a gap: [-999, unknown], or by column {score: [-999]}
 decimal: null  # point or comma
 dayfirst: null
+latest_year: null  # that a year of two digits can mean
 letter_case: null  # ignore or keep, where levels differ by case alone
 path: ???
 target: null  # null is the last column

@@ -5,6 +5,9 @@ positive: null
 features: null
 drop: null
 weight: null
+weight_kind: null
+classes: null
+copies: null
 id: ???
 version: null
 target: null

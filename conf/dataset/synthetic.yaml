@@ -5,6 +5,9 @@ positive: null
 features: null
 drop: null
 weight: null
+weight_kind: null
+classes: null
+copies: null
 n_rows: 1000
 n_features: 20
 n_informative: 10

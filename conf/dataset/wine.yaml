@@ -5,3 +5,6 @@ positive: null
 features: null
 drop: null
 weight: null
+weight_kind: null
+classes: null
+copies: null

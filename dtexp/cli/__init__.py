@@ -5,19 +5,23 @@ import io
 import os
 import signal
 import sys
-from typing import NoReturn
+import warnings
+from contextlib import suppress
+from typing import Any, NoReturn
 
 from dtexp import __version__
 from dtexp.cli.help import COMMANDS, help_text
-from dtexp.errors import DtexpError, printable
+from dtexp.errors import DtexpError, DtexpNotice, printable
 from dtexp.experiment.secrets import redact
 
 INTERRUPTED = 130
+M_ARENA_MAX = -8  # glibc's number for that option
 
 
 def main() -> NoReturn:
     # The imports make some 700,000 objects that live to the end; collecting them doubles a run.
     gc.set_threshold(1_000_000)
+    _reserve_little_memory()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a file or pipe gets UTF-8 whatever the locale
@@ -29,7 +33,35 @@ def main() -> NoReturn:
     sys.exit(status)
 
 
+def _reserve_little_memory() -> None:
+    """`ulimit -v` counts memory that is only reserved: 1 GB by Arrow, 64 MB a thread by glibc."""
+    if sys.platform == "linux":
+        import resource
+
+        if resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY:
+            import ctypes
+
+            os.environ.setdefault("MIMALLOC_ARENA_RESERVE", "64MiB")
+            with suppress(AttributeError):
+                ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
+
+
 def dispatch(arguments: list[str]) -> int:
+    with warnings.catch_warnings():
+        show = warnings.showwarning
+
+        def show_notices_plainly(message: Any, kind: type[Warning], *rest: Any) -> None:
+            if kind is DtexpNotice:
+                print(printable(message), file=sys.stderr)
+            else:
+                show(message, kind, *rest)
+
+        warnings.showwarning = show_notices_plainly  # type: ignore[assignment]
+        warnings.simplefilter("default", DtexpNotice)
+        return _run(arguments)
+
+
+def _run(arguments: list[str]) -> int:
     try:
         if arguments and arguments[0] in COMMANDS:
             from dtexp.cli.commands import run_command

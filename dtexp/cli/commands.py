@@ -10,7 +10,7 @@ from dtexp.errors import DtexpError
 from dtexp.experiment.config import parse_tracking
 from dtexp.settings.run import METRICS
 
-RUN_HELP = "a run id, the start of one, `last`, or the path of a model.json"
+RUN_HELP = "a run id, the start of one, `last`, or a model.json; a sweep stands for its best run"
 FILE_HELP = "a table with the model's columns; dataset.encoding= and its like say how to read it"
 
 
@@ -70,20 +70,24 @@ def _compare(options: Any) -> None:
     from dtexp.cli.sweeps import show_board
     from dtexp.experiment import leaderboard
     from dtexp.experiment.comparison import compare
-    from dtexp.experiment.tracking.reading import find_run
+    from dtexp.experiment.record import SWEEP_TAG
+    from dtexp.experiment.tracking.reading import find_run, named
     from dtexp.experiment.tracking.store import open_store
-    from dtexp.experiment.tracking.sweeps import entries_of, last_sweep
+    from dtexp.experiment.tracking.sweeps import Parent, entries_of, last_sweep
     from dtexp.export.spreadsheet import write_csv
 
     store = open_store(options.tracking, create=False)
     runs = [find_run(store, reference) for reference in options.runs]
     runs += store.search(options.filter) if options.filter else []
-    entries = entries_of(
-        store, runs if options.runs or options.filter else last_sweep(store).finished_runs()
-    )
+    runs = runs if options.runs or options.filter else [last_sweep(store)]
+    entries = entries_of(store, runs)
     if not entries:
         raise DtexpError("There is no finished run to compare.")
     boards = compare(entries, options.metric)
+    for sweep in (run for run in runs if SWEEP_TAG in run.data.tags):
+        notice(f"Using the sweep {named(sweep)}.")
+        if shortfall := Parent(store, sweep.info.run_id).shortfall():
+            boards[-1].verdict.insert(0, f"The sweep {named(sweep)} is incomplete: {shortfall}.")
     if options.format == "csv":
         write_csv(leaderboard.as_one_table(boards), sys.stdout.buffer, mark=False)
         for sentence in boards[-1].verdict:
@@ -109,9 +113,13 @@ def _declare_rerun(parser: Parser) -> None:
 
 
 def _stored_run(options: Any) -> Any:
+    from dtexp.cli.screen import notice
     from dtexp.experiment.stored import StoredRun
 
-    return StoredRun.find(options.run, options.tracking)
+    stored = StoredRun.find(options.run, options.tracking)
+    if stored.name:
+        notice(f"Using {stored.name}.")
+    return stored
 
 
 def _rerun(options: Any) -> None:

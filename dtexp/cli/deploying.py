@@ -3,8 +3,7 @@
 import io
 import sys
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -16,25 +15,24 @@ from dtexp.data.matching import read_features
 from dtexp.data.sheet import Sheet
 from dtexp.errors import DtexpError
 from dtexp.estimators.trees import TreeEstimator
-from dtexp.experiment.notices import unseen_notice
+from dtexp.experiment.notices import scoring_notices
 from dtexp.experiment.stored import StoredRun
 from dtexp.export.scoring import answers
 from dtexp.export.spreadsheet import as_arrow, write_csv
 from dtexp.files import written_whole
 
-ROWS_AT_A_TIME = 20_000
+ROWS_AT_A_TIME, ESTIMATES_AT_A_TIME = 20_000, 2_000_000
+CONTENTS = {"rules": "CSV", "sql": "SQL", "python": "Python", "dot": "dot", "json": "JSON"}
 
 
-@contextmanager
-def _output(path: str | None, inputs: list[Path]) -> Iterator[BinaryIO]:
-    if path is None:
-        yield sys.stdout.buffer
-        return
-    target = Path(path).expanduser()
-    if target.exists() and any(each.exists() and target.samefile(each) for each in inputs):
-        raise DtexpError(f"-o {path} would overwrite an input. Choose another name.")
-    with written_whole(target) as file:
-        yield file
+def _output(stored: StoredRun, options: Any, content: str) -> AbstractContextManager[BinaryIO]:
+    def inputs() -> list[Path]:
+        scored = [Path(options.file).expanduser()] if "file" in options else []
+        return [*scored, *stored.inputs()]
+
+    if options.output is None:
+        return nullcontext(sys.stdout.buffer)
+    return written_whole(Path(options.output), content, inputs)
 
 
 def _read(stored: StoredRun, model: Any, options: Any) -> tuple[Sheet, pd.DataFrame]:
@@ -47,15 +45,14 @@ def _read(stored: StoredRun, model: Any, options: Any) -> tuple[Sheet, pd.DataFr
 
 
 def predict(stored: StoredRun, options: Any) -> None:
-    if Path(options.output or "").suffix.lower() in (".xlsx", ".xls", ".parquet", ".gz"):
-        raise DtexpError(f"-o {options.output}: the output is a CSV file, so name it .csv.")
-    model, unseen = stored.model(), Counter[str]()
-    inputs = [Path(options.file).expanduser(), stored.file("model.json")]
-    with _output(options.output, inputs) as file:
+    model, unseen, new_gaps = stored.model(), Counter[str](), Counter[str]()
+    size = max(min(ROWS_AT_A_TIME, ESTIMATES_AT_A_TIME // len(model.schema_.classes or [0])), 1)
+    with _output(stored, options, "CSV") as file:
         sheet, features = _read(stored, model, options)
-        for start in range(0, len(features), ROWS_AT_A_TIME):
-            part = features.iloc[start : start + ROWS_AT_A_TIME]
+        for start in range(0, len(features), size):
+            part = features.iloc[start : start + size]
             unseen.update(model.count_unseen(part))
+            new_gaps.update(model.count_new_gaps(part))
             scored = as_arrow(answers(model, part))
             names = [
                 f"input_{name}" if name in scored.column_names else name for name in sheet.columns
@@ -63,8 +60,8 @@ def predict(stored: StoredRun, options: Any) -> None:
             given = [cells.slice(start, len(part)) for cells in sheet.columns.values()]
             table = pa.table([*given, *scored.columns], [*names, *scored.column_names])
             write_csv(table, file, mark=start == 0 and not file.isatty(), header=start == 0)
-    if unseen:
-        notice(unseen_notice(unseen, "Rows"))
+    for line in scoring_notices(model, unseen, new_gaps, "Rows"):
+        notice(line)
     if options.output:
         notice(f"Scored {len(features):,} rows into {options.output}.")
 
@@ -86,14 +83,13 @@ def explain_row(stored: StoredRun, options: Any) -> None:
 
 def export(stored: StoredRun, options: Any) -> None:
     model = stored.model()
-    if options.format == "json":
-        content = stored.file("model.json").read_bytes()
-    elif options.format == "rules":
-        content = _rules(stored, _single_tree(model, "--format rules"))
-    else:
-        content = _program(model, options).encode()
-    with _output(options.output, [stored.file("model.json")]) as file:
-        file.write(content)
+    with _output(stored, options, CONTENTS[options.format]) as file:
+        if options.format == "json":
+            file.write(stored.file("model.json").read_bytes())
+        elif options.format == "rules":
+            file.write(_rules(stored, _single_tree(model, "--format rules")))
+        else:
+            file.write(_program(model, options).encode())
 
 
 def _program(model: Any, options: Any) -> str:
@@ -113,12 +109,15 @@ def _program(model: Any, options: Any) -> str:
 
 def _rules(stored: StoredRun, model: TreeEstimator) -> bytes:
     """The run's own, which has counted real rows; for a bare model, the rules alone."""
-    from dtexp.export.rules import rules_table
+    from dtexp.export.rules import left_out_notice, rules_table
 
-    if stored.plain_config() is not None and stored.file("rules.csv").exists():
-        return stored.file("rules.csv").read_bytes()
     buffer = io.BytesIO()
-    write_csv(rules_table(model.tree_, model.costs_, None, {}), buffer)
+    if stored.plain_config() is not None and stored.file("rules.csv").exists():
+        buffer.write(stored.file("rules.csv").read_bytes())
+    else:
+        write_csv(rules_table(model.tree_, model.costs_, None, {}), buffer)
+    for line in left_out_notice(model.tree_, buffer.getvalue().count(b"\n") - 1):
+        notice(line)
     return buffer.getvalue()
 
 

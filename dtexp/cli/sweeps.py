@@ -20,13 +20,14 @@ from dtexp.experiment.composing import from_hydra
 from dtexp.experiment.config import Config, parse_tracking
 from dtexp.experiment.leaderboard import as_text
 from dtexp.experiment.logged import log_kept_results, unlogged_folder
+from dtexp.experiment.pairing import differing_keys, label
 from dtexp.experiment.record import SWEEP_TAG
 from dtexp.experiment.secrets import redact
 from dtexp.experiment.sweep_job import run_sweep_job
 from dtexp.experiment.sweep_report import write_sweep_report
 from dtexp.experiment.tracking import writing
 from dtexp.experiment.tracking.store import TrackingError, open_store
-from dtexp.experiment.tracking.sweeps import Outcome, entries_of, parent_of
+from dtexp.experiment.tracking.sweeps import JOBS_TAG, Outcome, entries_of, parent_of
 
 MOST_ROWS = 25
 
@@ -36,8 +37,8 @@ def run_one_of_many(composed: DictConfig, about: Any) -> float:
         return launching.with_thread_budget(from_hydra(composed, about), about)
 
     tracking = parse_tracking(OmegaConf.to_container(composed.tracking, resolve=True))
-    label = " ".join(each for each in about.overrides.task if not each.startswith("tracking."))
-    score = run_sweep_job(configure, tracking, int(about.job.num), label)
+    given = " ".join(each for each in about.overrides.task if not each.startswith("tracking."))
+    score = run_sweep_job(configure, tracking, int(about.job.num), given)
     if math.isnan(score):  # an optimiser needs a number, and this one never wins
         return -math.inf if launching.is_maximising(about) else math.inf
     return score
@@ -52,14 +53,16 @@ class Sweep:
         self.n_jobs, self.name = launching.count_jobs(config), launching.sweep_name(config)
         # Hydra saves this config.
         config.tracking.uri = self.tracking.uri and redact(self.tracking.uri)
-        self.exit_code = 0
+        self.exit_code, self._has_reported = 0, False
         self._stack, self._ended = ExitStack(), threading.Event()
 
     def __enter__(self) -> Self:
         store, sweep = open_store(self.tracking), self.tracking.sweep or ""
-        log_kept_results(store, self.tracking)
+        with suppress(TrackingError):
+            log_kept_results(store, self.tracking)
         writing.close_abandoned(store)
-        writing.start_run(store, self.name, {SWEEP_TAG: sweep})
+        size = {JOBS_TAG: str(self.n_jobs)} if self.n_jobs else {}
+        writing.start_run(store, self.name, {SWEEP_TAG: sweep} | size)
         self.parent = parent_of(store, sweep)
         gc.freeze()  # the imports are done, so from here each job's garbage is worth collecting
         gc.set_threshold(50_000)
@@ -82,21 +85,34 @@ class Sweep:
         self._stack.close()
         store, status = self.parent.store, "KILLED" if kind is KeyboardInterrupt else "FAILED"
         try:
-            log_kept_results(store, self.tracking)
+            log_kept_results(store, self.tracking, self.parent.run_id)
             writing.close_abandoned(store, self.parent.run_id)
             if kind is None:
-                self.exit_code = self._report()
+                self.exit_code, self._has_reported = self._report(), True
                 status = "FAILED" if self.exit_code else "FINISHED"
-        except TrackingError:
-            n_kept = len(list(unlogged_folder(self.tracking).glob("*")))
+        except (TrackingError, OSError) as problem:
+            folder = unlogged_folder(self.tracking)
+            n_kept = len(list(folder.glob("*")))
+            steps = "`dtexp sync` and then " * bool(n_kept)
             raise DtexpError(
-                f"{store.place} stopped answering. Results kept in "
-                f"{unlogged_folder(self.tracking)}: "
-                f"{n_kept}. Once it is back, run `dtexp sync` and then `dtexp compare`."
+                f"{str(problem).splitlines()[0]}\nResults kept in {folder}: {n_kept}. "
+                f"Once that is put right, run {steps}`dtexp compare`."
             ) from None
         finally:
             with suppress(TrackingError):
                 writing.end_run(store, self.parent.run_id, status)
+            with suppress(TrackingError):
+                self._tell_if_cut_short()
+
+    def _tell_if_cut_short(self) -> None:
+        runs = self.parent.finished_runs()
+        n_ended = len(runs) + sum(each.kind != "reused" for each in self.parent.outcomes())
+        if self._has_reported and n_ended >= (self.n_jobs or 0):
+            return
+        keys = differing_keys([run.data.params for run in runs]) or ["algo", "prune"]
+        jobs = abridge((f"[{label(run.data.params, keys)}]" for run in runs), MOST_ROWS)
+        lines = [f"{len(runs)} of {self.n_jobs or 'its'} jobs finished{': ' * bool(jobs)}{jobs}"]
+        section("Stopped", wrapped([*lines, "The same command with resume=true runs the rest."]))
 
     def _report(self) -> int:
         store, outcomes = self.parent.store, self.parent.outcomes()
@@ -124,7 +140,8 @@ class Sweep:
                 "`dtexp ui` opens it in MLflow.",
             ],
         )
-        return int("failed" in kinds or not entries)
+        is_short = len(entries) + kinds.count("skipped") < (self.n_jobs or 1)
+        return int("failed" in kinds or not entries or is_short)
 
 
 def show_board(board: Board, most_rows: int | None = None) -> None:

@@ -1,6 +1,7 @@
-"""Giving a sheet's column its type: numbers, dates or text."""
+"""Giving a sheet's column its type: numbers, dates, times of day or text."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
@@ -10,83 +11,140 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dtexp.data.dates import AmbiguousDates, parse_dates
+from dtexp.data.gaps import GAP_WORDS, SHEET_ERRORS, Markers
+from dtexp.data.misfits import Misfit
 from dtexp.data.names import folded, spelling
 from dtexp.data.numbers import has_codes, parse_numbers
 from dtexp.data.sheet import Sheet, is_text
-from dtexp.errors import DtexpError
 from dtexp.jit import Array
 from dtexp.settings.datasets import Reading
+from dtexp.tree.clock import times_of_day
 from dtexp.tree.schema import level_text
 
-Kind = Literal["numbers", "dates", "text"]
+Kind = Literal["numbers", "dates", "times", "text"]
 
-# Gaps among numbers and dates. Among text they are levels: NA may be North America.
-GAP_WORDS = [
-    "na",
-    "n/a",
-    "n.a.",
-    "#n/a",
-    "#na",
-    "<na>",
-    "nan",
-    "nat",
-    "null",
-    "none",
-    "nil",
-    "missing",
-]
-GAP_WORDS += ["?", "-", "--", "–", "—", ".", "/", "\\n", "空", "缺失", "未知"]
 TRUTH_WORDS = {"true", "false", "yes", "no", "y", "n"}
-
-
-def read_column(
-    sheet: Sheet, name: str, reading: Reading, kind: Kind | None = None
-) -> "pd.Series[Any]":
-    """The column as `kind`, or as what most cells are. A cell that then misfits is an error."""
-    cells, markers = sheet.columns[name], [str(marker) for marker in reading.missing or ()]
-    if is_text(cells):
-        return _TextColumn(sheet, name, reading).read(kind)
-    if pa.types.is_decimal(cells.type):
-        cells = pc.cast(pc.cast(cells, pa.string()), pa.float64())
-    column: pd.Series[Any] = cells.to_pandas(date_as_object=False)
-    if markers:
-        column = column.mask(column.map(level_text, na_action="ignore").isin(markers))
-    if kind == "text" and not isinstance(column.dtype, pd.CategoricalDtype):
-        return column.map(level_text, na_action="ignore").astype("str")
-    return column
+# So many numbers beside so few words are not levels, however often the words occur.
+MANY_NUMBERS, FEW_WORDS = 20, 3
+_KINDS: dict[str, Kind] = {"M": "dates", "m": "times"}
 
 
 @dataclass
-class _TextColumn:
-    """Works on the column's distinct texts, then spreads the result over its rows."""
+class Column:
+    values: "pd.Series[Any]"
+    how: list[str] = field(default_factory=list)  # what reading took for granted or changed
+    n_marked: int = 0  # cells that dataset.missing made gaps
 
-    sheet: Sheet
-    name: str
-    reading: Reading
 
-    def __post_init__(self) -> None:
-        cells = self.sheet.columns[self.name].cast(pa.large_string()).combine_chunks()
-        markers = pa.array(map(str, self.reading.missing or ()), cells.type)
-        encoded = pc.if_else(
-            pc.is_in(cells, markers), pa.scalar(None, cells.type), cells
-        ).dictionary_encode()
-        self.texts, self.codes = encoded.dictionary, encoded.indices.fill_null(-1).to_numpy()
-        self.counts = np.bincount(self.codes + 1, minlength=len(self.texts) + 1)[1:]
+def read_column(
+    sheet: Sheet,
+    name: str,
+    reading: Reading,
+    kind: Kind | None = None,
+    levels: Collection[str] = (),
+) -> Column:
+    """The column as `kind`, or as what most cells are. A cell that then misfits is an error.
+
+    Known `levels` are never taken for gaps, unless a marker says so.
+    """
+    if name in sheet.flaws:
+        raise Misfit(name, sheet.flaws[name])
+    cells, markers = sheet.columns[name], Markers.of(reading, name, list(sheet.columns))
+    column = None
+    if not is_text(cells):
+        column = Column(_typed_values(cells))
+    elif name in sheet.typed and kind != "text":  # only the cells of text are parsed
+        typed = _typed_values(sheet.typed[name])
+        rest = pc.if_else(typed.notna().to_numpy(), pa.scalar(None, cells.type), cells)
+        column = _Texts(sheet, name, reading, rest, markers).beside(typed, kind)
+    column = column or _Texts(sheet, name, reading, cells, markers, levels).read(kind)
+    if markers.texts:
+        marked = markers.among_values(column.values)
+        column.values = column.values.mask(marked) if marked.any() else column.values
+        column.n_marked += int(marked.sum())
+    if kind == "text" and not is_text(cells) and column.values.dtype != "category":
+        column.values = column.values.map(level_text, na_action="ignore").astype("str")
+    elif column.values.dtype.kind == "f":
+        _refuse_infinity(sheet, name, column.values.to_numpy())
+    return column
+
+
+def _typed_values(cells: pa.ChunkedArray) -> "pd.Series[Any]":
+    if pa.types.is_decimal(cells.type):  # through text, which rounds to the nearest double
+        cells = cells.cast(pa.string()).cast(pa.float64())
+    elif pa.types.is_time(cells.type):
+        cells = cells.cast(pa.time64("us"), safe=False).cast(pa.int64()).cast(pa.duration("us"))
+    elif pa.types.is_duration(cells.type):
+        return cells.to_pandas().dt.total_seconds()
+    return cells.to_pandas(date_as_object=False)
+
+
+def _refuse_infinity(sheet: Sheet, name: str, values: Array) -> None:
+    is_infinite = np.isinf(values)
+    if is_infinite.any():
+        finding = f"{sheet.cell(name, int(is_infinite.argmax()))}, which no threshold can place."
+        raise Misfit(name, finding, markers=[str(each) for each in np.unique(values[is_infinite])])
+
+
+class _Texts:
+    """Works on a column's distinct texts, then spreads the result over its rows."""
+
+    def __init__(
+        self,
+        sheet: Sheet,
+        name: str,
+        reading: Reading,
+        cells: pa.ChunkedArray,
+        markers: Markers,
+        levels: Collection[str] = (),
+    ) -> None:
+        self.sheet, self.name, self.reading, self.n_typed = sheet, name, reading, 0
+        encoded = cells.cast(pa.large_string()).combine_chunks().dictionary_encode()
+        texts, codes = encoded.dictionary, encoded.indices.fill_null(-1).to_numpy()
+        counts = np.bincount(codes + 1, minlength=len(texts) + 1)[1:]
+        errors = pa.array(SHEET_ERRORS.difference(levels), texts.type)
+        is_marked = markers.among_texts(texts)
+        kept = ~(is_marked | pc.is_in(texts, errors).to_numpy(zero_copy_only=False))
+        if not kept.all():
+            codes = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)[codes]
+        self.texts, self.codes, self.counts = texts.filter(kept), codes, counts[kept]
+        self.n_marked, self.how = int(counts[is_marked].sum()), list[str]()
+
+    def read(self, kind: Kind | None) -> Column:
+        for each in (kind,) if kind else ("numbers", "dates", "times"):
+            values = self._parse(each, required=kind is not None)
+            if values is not None:
+                return self._spread(values)
+        return self._spread(self._levels(exact=kind == "text"))
+
+    def beside(self, typed: "pd.Series[Any]", kind: Kind | None) -> Column | None:
+        """The typed cells, and these texts as more of their kind; None if text prevails."""
+        own, self.n_typed = _KINDS.get(typed.dtype.kind, "numbers"), int(typed.notna().sum())
+        values = self._parse(own, kind is not None) if kind in (None, own) else None
+        if values is None:
+            return None
+        column = self._spread(values)
+        column.values = typed.fillna(column.values)
+        return column
+
+    def _spread(self, values: "pd.Series[Any]") -> Column:
+        cells = pd.Series(values.array.take(self.codes, allow_fill=True))
+        return Column(cells, self.how, self.n_marked)
+
+    def _parse(self, kind: Kind, required: bool) -> "pd.Series[Any] | None":
+        if kind == "numbers":
+            return self._numbers(required) if required or not self._holds_codes() else None
+        if kind == "dates":
+            return self._dates(required)
+        if kind == "times":
+            times = times_of_day(self.texts.to_pandas())
+            return times if self._fits(times.notna().to_numpy(), kind, required) else None
+        return None
 
     @cached_property
-    def is_value(self) -> Array:
+    def _is_value(self) -> Array:
         gap_words = pa.array(GAP_WORDS, self.texts.type)
         return ~pc.is_in(pc.utf8_lower(self.texts), gap_words).to_numpy(zero_copy_only=False)
-
-    def read(self, kind: Kind | None) -> "pd.Series[Any]":
-        values: pd.Series[Any] | None = None
-        if kind == "numbers" or (kind is None and not self._holds_codes()):
-            values = self._numbers(required=kind is not None)
-        if values is None and kind != "text":
-            values = self._dates(required=kind is not None)
-        if values is None:
-            values = self._levels(exact=kind == "text")
-        return pd.Series(values.array.take(self.codes, allow_fill=True))
 
     def _holds_codes(self) -> bool:
         """Such as 01, which is another level than 1; but among fractions it is just a number."""
@@ -96,59 +154,65 @@ class _TextColumn:
         )
 
     def _fits(self, is_read: Array, kind: Kind, required: bool) -> bool:
-        n_read, unread = self.counts[is_read].sum(), self.is_value & ~is_read
-        if not required and len(self.texts) and n_read <= self.counts[unread].sum():
+        n_read, unread = self.counts[is_read].sum() + self.n_typed, self._is_value & ~is_read
+        are_strays = is_read.sum() + self.n_typed > MANY_NUMBERS and unread.sum() <= FEW_WORDS
+        prevails = n_read > self.counts[unread].sum() or are_strays or not len(self.texts)
+        if not (required or prevails):
             return False
         if unread.any():
-            as_text = (
-                ""
-                if required
-                else f", or read the column as text with dataset.categorical=[{self.name}]"
-            )
-            raise self._error(
-                unread,
-                f"but the column holds {kind}. Correct the cell, or name it as a gap with "
-                f"dataset.missing=[…]{as_text}",
-            )
+            words = self.texts.filter(unread)[: FEW_WORDS + 1].to_pylist()
+            finding = f"{self._cell(unread)}, but the column holds {kind}."
+            markers = words if len(words) <= FEW_WORDS else []
+            raise Misfit(self.name, finding, markers=markers, may_be_text=not required)
         return True
 
-    def _error(self, marked: Array, problem: str) -> DtexpError:
-        row = int(np.argmax(self.codes == np.argmax(marked)))
-        return DtexpError(f"{self.sheet.cell(self.name, row)}, {problem}.")
+    def _cell(self, marked: Array) -> str:
+        return self.sheet.cell(self.name, int(np.argmax(self.codes == np.argmax(marked))))
+
+    def _error(self, marked: Array, problem: str, advice: str) -> Misfit:
+        return Misfit(self.name, f"{self._cell(marked)}, {problem}.", f"{advice}.")
 
     def _numbers(self, required: bool) -> "pd.Series[float] | None":
         parsed = parse_numbers(self.texts)
-        point, comma = np.isfinite(parsed.point), np.isfinite(parsed.comma)
+        point, comma = ~np.isnan(parsed.point), ~np.isnan(parsed.comma)
         if not self._fits(point | comma, "numbers", required):
             return None
         only_point, only_comma = point & ~comma, comma & ~point
         if only_point.any() and only_comma.any():
             odd = min(only_point, only_comma, key=lambda marked: self.counts[marked].sum())
             raise self._error(
-                odd, "but other cells of the column use the other decimal mark. Use one"
+                odd, "but other cells of the column use the other decimal mark", "Use one"
             )
         mark = "point" if only_point.any() else "comma" if only_comma.any() else self.sheet.decimal
         differing = point & comma & (parsed.point != parsed.comma)
         if mark is None and differing.any():
-            raise self._error(
-                differing,
-                "which reads two ways. Set dataset.decimal=point or dataset.decimal=comma",
-            )
+            advice = "Set dataset.decimal=point or dataset.decimal=comma"
+            raise self._error(differing, "which reads two ways", advice)
         values = parsed.comma if mark == "comma" else parsed.point
-        bare = (point | comma) & ~parsed.is_percentage & (values != 0)
+        bare = np.isfinite(values) & ~parsed.is_percentage & (values != 0)
         if parsed.is_percentage.any() and bare.any():
-            raise self._error(
-                bare, "but other cells of the column are percentages. Write them all one way"
-            )
+            problem = "but other cells of the column are percentages"
+            raise self._error(bare, problem, "Write them all one way")
+        signs = list(dict.fromkeys(parsed.currency[parsed.currency != ""]))
+        if len(signs) > 1:
+            problem = f"but other cells of the column are in {signs[0]}"
+            raise self._error(parsed.currency == signs[1], problem, "Convert them to one currency")
+        if only_comma.any() or differing.any():
+            self.how.append(f"decimal {mark}")
+        self.how += ["percentages"] * bool(parsed.is_percentage.any())
+        self.how += [f"amounts in {sign}" for sign in signs]
         return pd.Series(values)
 
     def _dates(self, required: bool) -> "pd.Series[Any] | None":
         try:
-            dates = parse_dates(self.texts.to_pandas(), self.reading.dayfirst)
-        except AmbiguousDates as problem:
-            advice = "which may be day first or month first. Set dataset.dayfirst=true or false"
-            raise self._error(np.arange(len(self.texts)) == problem.at, advice) from None
-        return dates if self._fits(dates.notna().to_numpy(), "dates", required) else None
+            dates, how = parse_dates(self.texts.to_pandas(), self.reading)
+        except AmbiguousDates as doubt:
+            marked = np.arange(len(self.texts)) == doubt.at
+            raise self._error(marked, doubt.problem, doubt.advice) from None
+        if not self._fits(dates.notna().to_numpy(), "dates", required):
+            return None
+        self.how += how
+        return dates
 
     def _levels(self, exact: bool) -> "pd.Series[str]":
         """Spellings of one level become its commonest, unless the difference may mean something."""
@@ -163,6 +227,7 @@ class _TextColumn:
             by_count.groupby(keys).transform("first").sort_index()
             for keys in (levels.map(spelling), loosely)
         )
+        self.how.append("spellings of one level merged")
         if self.reading.letter_case == "ignore" or set(loosely) <= TRUTH_WORDS:
             return merged
         odd = (merged != respelt).to_numpy()
@@ -170,6 +235,6 @@ class _TextColumn:
             return respelt
         raise self._error(
             odd,
-            f"and other rows have '{merged[odd].iloc[0]}'. Set dataset.letter_case=ignore if they "
-            "are the same, or dataset.letter_case=keep",
+            f"and other rows have '{merged[odd].iloc[0]}'",
+            "Set dataset.letter_case=ignore if they are the same, or dataset.letter_case=keep",
         )

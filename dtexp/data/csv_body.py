@@ -1,18 +1,18 @@
-"""The rows of a CSV file, read by Arrow. Columns of plain numbers are never all held as text."""
+"""The rows of a CSV file, read by Arrow."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyarrow import csv
 
+from dtexp.data.furniture import EMPTY
 from dtexp.data.numbers import plain_numbers
-from dtexp.data.sheet import MOST_ROWS
+from dtexp.data.quotes import check_quotes
+from dtexp.data.sheet import MOST_ROWS, is_text
 from dtexp.errors import DtexpError
 from dtexp.jit import Array
 
@@ -21,65 +21,68 @@ BLOCK_BYTES = 1 << 21
 
 @dataclass
 class Body:
-    """Columns go by position. Those in `numeric` become float64 if all their cells allow it."""
+    """Columns go by position."""
 
     path: Path
     encoding: str
     separator: str
     header_line: int
     width: int
-    skipped: set[int] = field(default_factory=set)
+    skipped: dict[str, list[int]] = field(default_factory=dict)  # row numbers, by what they are
     ragged: Any = None
 
-    def read_if_tidy(self, numeric: set[int], fractional: set[int]) -> list[pa.ChunkedArray] | None:
-        """All at once and on every core; None at the first surprise, which `read` then explains."""
-        if self.path.stat().st_size > MOST_ROWS * self.width:  # `read` stops at the limit
-            return None
+    def read(self, numeric: set[int], fractional: set[int]) -> list[pa.ChunkedArray]:
+        """Columns in `numeric` become float64 if all their cells allow it.
+
+        Those in `fractional` most likely will, and so are never held as text in a tidy file.
+        """
+        self._check_size()
         try:
-            columns = csv.read_csv(
-                self.path, *self._options(is_tidy=True, floats=fractional)
-            ).columns
+            columns = csv.read_csv(self.path, *self._options(fractional, is_tidy=True)).columns
         except pa.ArrowInvalid:
-            return None
-        self._check_size(len(columns[0]))
-        if any(pc.any(pc.is_inf(columns[at])).as_py() for at in fractional):
-            return None
-        for at in numeric - fractional:
-            parts = [plain_numbers(chunk) for chunk in columns[at].chunks]
+            columns = self._read_untidy()
+        for at in numeric:
+            parts = list(map(plain_numbers, columns[at].chunks)) if is_text(columns[at]) else [None]
             if all(part is not None for part in parts):
                 columns[at] = pa.chunked_array(parts, pa.float64())
+        if any(map(_has_line_break, filter(is_text, columns))):
+            self.check_quotes()
         return columns
 
-    def read(self, numeric: set[int]) -> list[pa.ChunkedArray]:
-        """Block by block. A column that turns out to be text is read again, for its spelling."""
-        chunks: list[list[pa.Array]] = [[] for _ in range(self.width)]
-        numeric, turned_to_text, n_rows = set(numeric), [], 0
-        for block in self._blocks():
-            n_rows += len(block)
-            self._check_size(n_rows)
-            for at, cells in enumerate(block.columns):
-                numbers = plain_numbers(cells) if at in numeric else None
-                if numbers is None and at in numeric:
-                    numeric.remove(at)
-                    turned_to_text += [at] if chunks[at] else []
-                if at not in turned_to_text:
-                    chunks[at].append(cells if numbers is None else numbers)
-        again = list(self._blocks(turned_to_text)) if turned_to_text else []
-        for position, at in enumerate(turned_to_text):
-            chunks[at] = [block.column(position) for block in again]
-        return [pa.chunked_array(parts or [pa.array([], pa.string())]) for parts in chunks]
-
     def row_numbers(self, n_rows: int) -> Array:
-        numbers = np.arange(n_rows + len(self.skipped)) + self.header_line + 1
-        return numbers[~np.isin(numbers, list(self.skipped))][:n_rows]
+        skipped = [number for numbers in self.skipped.values() for number in numbers]
+        numbers = np.arange(n_rows + len(skipped)) + self.header_line + 1
+        return numbers[~np.isin(numbers, skipped)]
 
-    def _check_size(self, n_rows: int) -> None:
-        if n_rows > MOST_ROWS:
-            raise DtexpError(f"{self.path.name} has more rows than the limit of {MOST_ROWS:,}.")
+    def check_quotes(self) -> None:
+        check_quotes(self.path, self.encoding, self.separator, self.width)
 
-    def _options(
-        self, is_tidy: bool, floats: set[int], only: list[int] | None = None
-    ) -> tuple[Any, ...]:
+    def _check_size(self) -> None:
+        if self.path.stat().st_size <= MOST_ROWS * self.width:
+            return
+        with pa.input_stream(self.path) as stream:
+            n_lines = 0
+            while block := stream.read(BLOCK_BYTES):
+                if (n_lines := n_lines + block.count(b"\n")) > MOST_ROWS + self.header_line:
+                    raise DtexpError(
+                        f"{self.path.name} has more rows than the limit of {MOST_ROWS:,}."
+                    )
+
+    def _read_untidy(self) -> list[pa.ChunkedArray]:
+        try:
+            return csv.read_csv(self.path, *self._options(set(), is_tidy=False)).columns
+        except pa.ArrowInvalid:
+            self.check_quotes()
+            if self.ragged is None:
+                raise
+        row = self.ragged
+        raise DtexpError(
+            f"{self.path.name}, row {row.number} has {row.actual_columns} cells where the "
+            f"table has {self.width}: {row.text[:60]!r}. Correct or remove that row; a cell "
+            f"with {self.separator!r} in it needs quotes around it."
+        )
+
+    def _options(self, floats: set[int], is_tidy: bool) -> tuple[Any, ...]:
         types = {str(at): pa.float64() if at in floats else pa.string() for at in range(self.width)}
         return (
             csv.ReadOptions(
@@ -95,30 +98,23 @@ class Body:
                 ignore_empty_lines=False,
                 invalid_row_handler=None if is_tidy else self._on_ragged_row,
             ),
-            csv.ConvertOptions(
-                column_types=types,
-                null_values=[""],
-                strings_can_be_null=True,
-                include_columns=list(map(str, only or ())),
-            ),
+            csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True),
         )
 
-    def _blocks(self, only: list[int] | None = None) -> Iterator[pa.RecordBatch]:
-        try:
-            yield from csv.open_csv(self.path, *self._options(False, set(), only))
-        except pa.ArrowInvalid:
-            if self.ragged is None:
-                raise
-            row = self.ragged
-            raise DtexpError(
-                f"{self.path.name}, row {row.number} has {row.actual_columns} cells where the "
-                f"table has {self.width}: {row.text[:60]!r}. Correct or remove that row; a cell "
-                f"with {self.separator!r} in it needs quotes around it."
-            ) from None
-
     def _on_ragged_row(self, row: Any) -> str:
-        if re.fullmatch(rf'[\s"\x1a{re.escape(self.separator)}]*|#.*', row.text):
-            self.skipped.add(row.number)
-            return "skip"
+        separator = re.escape(self.separator)
+        for reason, pattern in {
+            EMPTY: rf'[ \t"\x1a{separator}]*',
+            "of comments": rf"#[^\r\n{separator}]*",  # with more cells, it may be data
+        }.items():
+            if re.fullmatch(pattern, row.text):
+                self.skipped.setdefault(reason, []).append(row.number)
+                return "skip"
         self.ragged = row
         return "error"
+
+
+def _has_line_break(cells: pa.ChunkedArray) -> bool:
+    """Searched in the column's bytes, which is many times quicker than cell by cell."""
+    texts = (chunk.buffers()[2].to_pybytes() for chunk in cells.chunks if chunk.buffers()[2])
+    return any(b"\n" in text or b"\r" in text for text in texts)

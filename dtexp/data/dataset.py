@@ -8,8 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from dtexp.data.copies import find_copies
+from dtexp.data.leaks import telling_columns
 from dtexp.data.names import find
-from dtexp.errors import DtexpError
+from dtexp.data.weights import as_cases, weight_kind
+from dtexp.errors import DtexpError, abridge, as_typed
 from dtexp.estimators.inputs import MOST_CLASSES
 from dtexp.jit import Array
 from dtexp.settings.checking import Task
@@ -28,6 +31,9 @@ class Source:
     name: str | None = None
     notices: list[str] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)
+    weight: str | None = None  # a column of counts that comes with the data
+    form: str = ""  # how the table was found in its file
+    how: dict[str, str] = field(default_factory=dict)  # how each column's cells were read
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +46,10 @@ class Dataset:
     positive: Any
     notices: list[str]
     weight_name: str | None = None
+    weight_kind: str | None = None
+    copies_kept: str | None = None
+    form: str = ""
+    how: dict[str, str] = field(default_factory=dict)
     # Set where a test file's rows were appended, which turns declared levels into plain text.
     training_dtypes: dict[Any, Any] | None = None
 
@@ -57,7 +67,14 @@ class Dataset:
 
     @cached_property
     def weights(self) -> Array | None:
-        return None if self.weight_name is None else self.table[self.weight_name].to_numpy(float)
+        return None if self.weight_name is None else self.weights_of(np.arange(len(self.table)))
+
+    def weights_of(self, rows: Array) -> Array:
+        """In cases. Relative weights are scaled on those rows alone."""
+        if self.weight_name is None:
+            return np.ones(len(rows))
+        weights = self.table[self.weight_name].to_numpy(float)[rows]
+        return as_cases(weights) if self.weight_kind == "relative" else weights
 
     @cached_property
     def classes(self) -> list[Any]:
@@ -70,6 +87,18 @@ class Dataset:
         if self.task == "regression":
             return self.target.to_numpy(np.float64)
         return pd.Index(self.classes).get_indexer(pd.Index(self.target.astype(object)))
+
+    @cached_property
+    def copies(self) -> Array | None:
+        """A number for each row that its copies share, if they are to stay in one fold."""
+        if self.copies_kept == "apart":
+            return None
+        always = self.copies_kept == "together"
+        return find_copies(self.features, self.truth, bool(self.classes), always)
+
+    @cached_property
+    def telling_columns(self) -> list[str]:
+        return telling_columns(self.features, self.truth, bool(self.classes))
 
     @cached_property
     def digest(self) -> str:
@@ -101,23 +130,43 @@ def prepare(
         raise DtexpError(
             f"The data has {len(table)} rows with a value for '{target}'; learning needs 2."
         )
+    weighing = {
+        "dataset.weight": source.weight if settings["weight"] is None else settings["weight"]
+    }
     steering = {
         key: _complete_column(table, column, key)
-        for key, column in (reserved | {"dataset.weight": settings["weight"]}).items()
+        for key, column in (reserved | weighing).items()
         if column is not None
     }
-    weight = steering.get("dataset.weight")
-    if weight and (
-        table[weight].dtype.kind not in "fiu" or not table[weight].between(0, 1e15).all()
-    ):
-        raise DtexpError(f"dataset.weight: column '{weight}' must hold numbers of 0 or more.")
+    weight, kind = steering.get("dataset.weight"), settings["weight_kind"]
+    if weight:
+        kind = weight_kind(table[weight], kind or ("count" if weight == source.weight else None))
+    elif kind:
+        raise DtexpError("dataset.weight_kind needs a column of weights: set dataset.weight.")
     features = _choose_features(
         source, list(table.columns), set(steering.values()), settings, notices
     )
-    task = settings["task"] or _infer_task(table[target])
+    task = settings["task"] or (
+        "classification" if settings["classes"] else _infer_task(table[target])
+    )
     table[target] = _typed_target(table[target], task)
+    if settings["classes"]:
+        table[target] = _in_order(table[target], task, settings["classes"])
     positive = _choose_positive(table[target], task, settings["positive"], source.positive)
-    return Dataset(source.name or name, table, features, target, task, positive, notices, weight)
+    return Dataset(
+        source.name or name,
+        table,
+        features,
+        target,
+        task,
+        positive,
+        notices,
+        weight,
+        kind,
+        settings["copies"],
+        source.form,
+        source.how,
+    )
 
 
 def _complete_column(table: pd.DataFrame, wanted: Any, setting: str) -> str:
@@ -144,7 +193,8 @@ def _choose_features(
     dropped |= steering - set(named)
     features = [name for name in dict.fromkeys(named or columns) if name not in {target, *dropped}]
     if not features:
-        raise DtexpError(f"No column is left to learn '{target}' from.")
+        hint = " Part cells by commas, semicolons, tabs or bars." if len(columns) == 1 else ""
+        raise DtexpError(f"No column is left to learn '{target}' from.{hint}")
     kept = [name for name in features if name not in source.left_out]
     if named or not kept:
         return features
@@ -165,9 +215,11 @@ def _infer_task(target: "pd.Series[Any]") -> Task:
 
 
 def _typed_target(target: "pd.Series[Any]", task: Task) -> "pd.Series[Any]":
-    if target.dtype.kind == "M":
+    if target.dtype.kind in "Mm":
         raise DtexpError(
-            f"The target '{target.name}' holds dates. Choose another with dataset.target."
+            f"The target '{target.name}' holds dates or times. Choose another with "
+            f"dataset.target, or read them as classes with "
+            f"{as_typed('dataset.categorical', [target.name])}."
         )
     if task == "regression":
         numbers = pd.to_numeric(target.astype(object), errors="coerce").astype(float)
@@ -185,6 +237,16 @@ def _typed_target(target: "pd.Series[Any]", task: Task) -> "pd.Series[Any]":
     if target.dtype.kind == "f":
         return target.astype(np.int64) if (target % 1 == 0).all() else target.map(level_text)
     return target
+
+
+def _in_order(target: "pd.Series[Any]", task: Task, wanted: list[Any]) -> "pd.Series[Any]":
+    if task == "regression":
+        raise DtexpError("dataset.classes needs classes, and dataset.task is regression.")
+    by_text = {level_text(label): label for label in target.unique().tolist()}
+    named = [find(level_text(each), by_text, "dataset.classes", "class") for each in wanted]
+    if sorted(named) != sorted(by_text):
+        raise DtexpError(f"dataset.classes must name each class once: {abridge(by_text)}.")
+    return target.astype(object).astype(pd.CategoricalDtype([by_text[name] for name in named]))
 
 
 def _choose_positive(target: "pd.Series[Any]", task: Task, given: Any, own: Any) -> Any:

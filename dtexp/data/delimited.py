@@ -4,17 +4,20 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import webencodings
 
 from dtexp.data import layout
 from dtexp.data.csv_body import Body
+from dtexp.data.furniture import ABOVE_HEADER
 from dtexp.data.numbers import guess_decimal
-from dtexp.data.sheet import Sheet, assemble
+from dtexp.data.sheet import Sheet
 from dtexp.errors import DtexpError, unknown
 from dtexp.settings.datasets import Reading
 
 HEAD_BYTES = 1 << 20
+SEPARATOR_NAMES = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 _FRACTION = re.compile(r"-?\d*\.\d+(e[+-]?\d+)?", re.IGNORECASE)
 
 
@@ -38,34 +41,58 @@ def read_delimited(path: Path, reading: Reading, as_text: Callable[[str], bool])
 
 
 def _read(path: Path, reading: Reading, as_text: Callable[[str], bool]) -> Sheet:
+    head, encoding = _decode_head(path, reading.encoding)
+    separator = layout.find_separator(head)
+    rows, ends = layout.sample_rows(head, separator)
+    width = layout.usual_width(rows)[0]
+    if ends != list(range(1, len(rows) + 1)):  # a stray quote here would hide the header
+        Body(path, encoding, separator, 0, width).check_quotes()
+    header = layout.find_header(rows, path.name, reading.header_row)
+    below = rows[header.last + 1 :]
+    if not any(map(any, below)):
+        raise DtexpError(f"{path.name} has a header but no rows.")
+    names = _a_name_a_column(header.names, below, path.name)
+    decimal = reading.decimal or guess_decimal(below) or ("point" if separator == "," else None)
+
+    points = decimal == "point" or (decimal is None and separator != ";")
+    numeric = {column for column, name in enumerate(names) if points and not as_text(name)}
+    fractional = {
+        column
+        for row in below[:20]
+        for column, cell in enumerate(row)
+        if column in numeric and _FRACTION.fullmatch(cell)
+    }
+    body = Body(path, encoding, separator, ends[header.last], len(names))
+    columns = body.read(numeric, fractional)
+    sheet = Sheet.named(path.name, names, columns, body.row_numbers(len(columns[0])))
+    skipped = {ABOVE_HEADER: list(range(1, header.first + 1))} | body.skipped
+    sheet.left_out = {reason: np.array(numbers) for reason, numbers in skipped.items()}
+    sheet.decimal = decimal
+    sheet.form = f"{encoding} text parted by {SEPARATOR_NAMES[separator]}, {header.place}"
+    return sheet
+
+
+def _decode_head(path: Path, label: str) -> tuple[str, str]:
+    """The start of the file, and Python's name for its encoding."""
     with pa.input_stream(path) as stream:
         start = stream.read(HEAD_BYTES)
-    decoder = webencodings.IncrementalDecoder(reading.encoding, errors="strict")
+    decoder = webencodings.IncrementalDecoder(label, errors="strict")
     head = decoder.decode(start, final=len(start) < HEAD_BYTES)
     if "\0" in head:
         raise DtexpError(
             f"{path.name} has NUL characters. If it is UTF-16 text, set dataset.encoding=utf-16le."
         )
-    separator = layout.find_separator(head)
-    rows, lines = layout.sample_rows(head, separator)
-    at = layout.find_header(rows, path.name)
-    width = layout.usual_width(rows[at + 1 :] or rows[at:])[0] if len(rows[at]) > 1 else 1
-    width = max(width, len("\0".join(rows[at]).rstrip("\0").split("\0")))
-    header = (rows[at] + [""] * width)[:width]
-    decimal = (
-        reading.decimal or guess_decimal(rows[at + 1 :]) or ("point" if separator == "," else None)
-    )
-    body = Body(path, decoder.encoding.codec_info.name, separator, lines[at], width)
-    if not any(map(any, rows[at + 1 :])):
-        raise DtexpError(f"{path.name} has a header but no rows.")
+    return head, decoder.encoding.codec_info.name
 
-    points = (decimal == "point" or (decimal is None and separator != ";")) and not reading.missing
-    numeric = {column for column, name in enumerate(header) if points and not as_text(name)}
-    fractional = {
-        column
-        for row in rows[at + 1 : at + 20]
-        for column, cell in enumerate(row)
-        if column in numeric and _FRACTION.fullmatch(cell)
-    }
-    columns = body.read_if_tidy(numeric, fractional) or body.read(numeric)
-    return assemble(path.name, header, columns, body.row_numbers(len(columns[0])), decimal)
+
+def _a_name_a_column(names: list[str], below: layout.Rows, source: str) -> list[str]:
+    """Separators that trail the header, or the rows, make no difference."""
+    width = layout.usual_width(below)[0]
+    width = max(width, max((at + 1 for at, name in enumerate(names) if name), default=1))
+    if any(any(row[len(names) :]) for row in below if len(row) == width):
+        raise DtexpError(
+            f"The header of {source} has {len(names)} names, and its rows have {width} cells. "
+            "Add the missing name: at the front if the rows start with their own names, as "
+            "R's write.table leaves them."
+        )
+    return (names + [""] * width)[:width]

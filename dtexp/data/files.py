@@ -1,22 +1,24 @@
 """A person's own file as a data set."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from dtexp.data.cells import read_column
+from dtexp.data.cells import Column, read_column
 from dtexp.data.dataset import Dataset, Source
 from dtexp.data.formats import open_sheet
+from dtexp.data.gaps import PEOPLES_WORDS, PROGRAMS_WORDS
+from dtexp.data.identifiers import why_an_identifier
 from dtexp.data.matching import read_features
+from dtexp.data.misfits import Misfit, read_each, with_markers
 from dtexp.data.names import find, loose
-from dtexp.errors import DtexpError
-from dtexp.parallel import map_threads
+from dtexp.data.sheet import Sheet
+from dtexp.errors import DtexpError, abridge
 from dtexp.settings.datasets import FileSettings, Reading
 from dtexp.tree import Feature
 
-FEWEST_ROWS_OF_AN_IDENTIFIER = 3
 ROWS_WORTH_THREADS = 50_000
 
 
@@ -24,7 +26,11 @@ def read(**options: Any) -> Source:
     settings = FileSettings(**options)
     declared = {loose(name) for name in settings.categorical or ()}
     sheet = open_sheet(settings.path, settings, lambda name: loose(name) in declared)
-    names, notices = list(sheet.columns), list(sheet.notices)
+    names, notices = list(sheet.columns), sheet.notices
+
+    def found(setting: str, wanted: Any) -> set[str]:
+        return {find(name, names, f"dataset.{setting}") for name in wanted or ()}
+
     if settings.target is None:
         target = names[-1]
         notices.append(
@@ -32,41 +38,76 @@ def read(**options: Any) -> Source:
         )
     else:
         target = find(settings.target, names, "dataset.target")
-    as_text = {find(name, names, "dataset.categorical") for name in settings.categorical or ()}
-    unused = set(names) - {
-        find(name, names, "dataset.features") for name in settings.features or names
-    }
-    unused |= {find(name, names, "dataset.drop") for name in settings.drop or ()}
+    found("missing", settings.missing if isinstance(settings.missing, dict) else None)
+    as_text = found("categorical", settings.categorical) | sheet.nested
+    used = found("features", settings.features or names) - found("drop", settings.drop) | {target}
 
-    def typed(name: str) -> "pd.Series[Any]":
+    def typed(name: str) -> Column:
         try:
-            return read_column(sheet, name, settings, "text" if name in as_text else None)
-        except DtexpError:
-            if name == target or name not in unused:
+            column = read_column(sheet, name, settings, "text" if name in as_text else None)
+        except Misfit:
+            if name in used:
                 raise
-            return read_column(sheet, name, settings, "text")  # it must not stop the run
+            return Column(sheet.columns[name].to_pandas())  # it must not stop the run
+        if name == target and name not in as_text and not settings.classes:
+            _refuse_gap_words(sheet, target, column.values)
+        return column
 
     n_threads = -1 if len(sheet.lines) > ROWS_WORTH_THREADS else 1
-    columns = dict(zip(names, map_threads(typed, names, n_threads), strict=True))
-    reasons = {name: _identifier(cells) for name, cells in columns.items()}
+    columns = read_each(names, typed, settings, n_threads)
+    reasons = {
+        name: "it holds lists or bytes"
+        if name in sheet.nested
+        else why_an_identifier(name, column.values, name == names[0])
+        for name, column in columns.items()
+    }
     left_out = {name: reason for name, reason in reasons.items() if reason}
-    name = Path(sheet.source.removesuffix(".gz")).stem
-    return Source(pd.DataFrame(columns, copy=False), target, None, name, notices, left_out)
-
-
-def _identifier(cells: "pd.Series[Any]") -> str | None:
-    """Why the column names rows rather than describing them, if it does."""
-    if cells.dtype.kind == "f" and (cells.to_numpy()[:3] % 1 > 0).any():
-        return None
-    known = cells.dropna()
-    if len(known) < max(FEWEST_ROWS_OF_AN_IDENTIFIER, 0.9 * len(cells)):
-        return None
-    if cells.dtype.kind in "fiu":
-        running = known.iloc[0] % 1 == 0 and (np.diff(known.to_numpy()) == 1).all()
-        return "it is a running row number" if running else None
-    return (
-        "its text is different in every row" if cells.dtype == "str" and known.is_unique else None
+    learned_from = {name: columns[name] for name in names if name in used - left_out.keys()}
+    if settings.missing and not any(column.n_marked for column in columns.values()):
+        notices.append("No cell matches dataset.missing.")
+    return Source(
+        pd.DataFrame({name: column.values for name, column in columns.items()}, copy=False),
+        target,
+        name=Path(sheet.source.removesuffix(".gz")).stem,
+        notices=[*notices, *_gap_word_notices(learned_from, settings)],
+        left_out=left_out,
+        weight=sheet.weight,
+        form=sheet.form,
+        how={name: _how(column) for name, column in columns.items()},
     )
+
+
+def _how(column: Column) -> str:
+    marked = [f"{column.n_marked:,} gaps by dataset.missing"] if column.n_marked else []
+    return ", ".join([*column.how, *marked])
+
+
+def _levels_among(cells: "pd.Series[Any]", words: set[str]) -> list[str]:
+    levels = cells.dropna().unique() if cells.dtype == "str" else pd.array([], "str")
+    return pd.Series(levels)[lambda each: each.str.lower().isin(words)].tolist()
+
+
+def _refuse_gap_words(sheet: Sheet, target: str, cells: "pd.Series[Any]") -> None:
+    """As a class, such a word would change the task and its metric."""
+    if words := _levels_among(cells, PROGRAMS_WORDS):
+        cell = sheet.cell(target, int((cells == words[0]).argmax()))
+        finding = f"{cell}, which may be a class or a row without one."
+        raise Misfit(target, finding, markers=words, may_be_text=True)
+
+
+def _gap_word_notices(columns: dict[str, Column], reading: Reading) -> Iterator[str]:
+    words = {
+        name: found
+        for name, column in columns.items()
+        if (found := _levels_among(column.values, PROGRAMS_WORDS | PEOPLES_WORDS))
+        and not (found == ["-"] and (column.values == "+").any())
+    }
+    if words:
+        markers = list(dict.fromkeys(word for found in words.values() for word in found))
+        yield (
+            f"Read as a level, not as a gap: {abridge(map(repr, markers))} in "
+            f"{abridge(words, 8)}. For gaps, set {with_markers(reading, markers)}."
+        )
 
 
 def read_like(data: Dataset, options: dict[str, Any]) -> tuple[pd.DataFrame, list[str]]:
@@ -74,7 +115,7 @@ def read_like(data: Dataset, options: dict[str, Any]) -> tuple[pd.DataFrame, lis
     names = [*data.feature_names, data.target_name, *filter(None, [data.weight_name])]
     features = [Feature.infer(name, data.table[name]) for name in names]
     sheet, table = read_features(options["path"], Reading.among(options), features)
-    labelled, notices = table[data.target_name].notna(), [*sheet.notices]
+    labelled, notices = table[data.target_name].notna(), sheet.notices
     if not labelled.any():
         raise DtexpError(f"{sheet.source} has no row with a value for '{data.target_name}'.")
     if not labelled.all():

@@ -1,106 +1,77 @@
 """Opening a file of any supported format as a Sheet."""
 
-import re
+import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import webencodings
 
-from dtexp.data import layout
+from dtexp.data.arff import read_arff
 from dtexp.data.delimited import read_delimited
-from dtexp.data.names import find
-from dtexp.data.sheet import Sheet, assemble
-from dtexp.errors import DtexpError, abridge
+from dtexp.data.furniture import clear_furniture
+from dtexp.data.sheet import Sheet
+from dtexp.errors import DtexpError
 from dtexp.settings.datasets import Reading
-from dtexp.tree.schema import level_text
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
-_AFTER_TYPE = r"(?im)^([ \t]*@attribute\s.*(?:\s(?:integer|real|numeric)|}))[ \t]*[\[(%][^{}\n]*$"
+PARQUET = {".parquet", ".pq"}
 
 
 def open_sheet(path: str | Path, reading: Reading, as_text: Callable[[str], bool]) -> Sheet:
     """`as_text` says, by name, which columns must keep their spelling."""
     path = Path(path).expanduser()
-    if not path.is_file():
-        raise DtexpError(f"There is no file '{path}' (the working folder is {Path.cwd()}).")
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if path.is_dir() and suffix not in PARQUET:
+        raise DtexpError(f"'{path}' is a folder. Name a file in it, or a folder called *.parquet.")
+    if not (path.is_file() or path.is_dir()):
+        raise DtexpError(f"There is no file '{path}' (the working folder is {Path.cwd()}).")
     try:
-        if suffix in WORKBOOKS:
-            return _read_workbook(path, reading)
-        if suffix in (".parquet", ".pq"):
-            return _read_parquet(path)
         if suffix == ".arff":
-            return _read_arff(path, reading)
-        return read_delimited(path, reading, as_text)
+            return read_arff(path, reading)
+        if suffix in WORKBOOKS:
+            from dtexp.data.workbook import read_workbook
+
+            sheet = read_workbook(path, reading)
+        else:
+            sheet = (
+                _read_parquet(path) if suffix in PARQUET else read_delimited(path, reading, as_text)
+            )
     except (OSError, pa.ArrowException) as problem:
         raise DtexpError(f"{path.name} cannot be read: {problem}") from None
-
-
-def _read_workbook(path: Path, reading: Reading) -> Sheet:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        with CalamineWorkbook.from_path(path) as book:
-            names = book.sheet_names
-            if reading.sheet is not None:
-                names = [find(reading.sheet, names, "dataset.sheet", "sheet")]
-            sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
-            tables = [
-                name for name, sheet in sheets.items() if sheet.height > 1 and sheet.width > 1
-            ]
-            if len(tables) > 1:
-                raise DtexpError(
-                    f"{path.name} has tables on several sheets: {abridge(tables)}. Choose "
-                    "one with dataset.sheet."
-                )
-            cells = sheets[(tables or names)[0]].to_python(skip_empty_area=False)
-    except CalamineError as problem:
-        raise DtexpError(f"{path.name} cannot be read as a workbook: {problem}") from None
-    rows = [[level_text(cell).strip() for cell in row] for row in cells]
-    at = layout.find_header(rows[: layout.SAMPLE_ROWS], path.name)
-    columns = [
-        pa.chunked_array([column[1:]], pa.string()) for column in zip(*rows[at:], strict=True)
-    ]
-    lines = np.arange(at + 2, len(rows) + 1)
-    return assemble(path.name, rows[at], columns, lines, reading.decimal or "point")
+    clear_furniture(sheet)
+    if not len(sheet.lines):
+        raise DtexpError(f"{path.name} has a header but no rows.")
+    return sheet
 
 
 def _read_parquet(path: Path) -> Sheet:
-    from pyarrow import parquet
+    """One file, or a folder of parts as Spark and Hive write it."""
+    from pyarrow import dataset
 
-    table = parquet.read_table(path)
-    table = table.drop_columns(
-        [name for name in table.column_names if name.startswith("__index_level_")]
-    )
-    return assemble(
-        path.name, table.column_names, table.columns, np.arange(1, len(table) + 1), "point"
-    )
-
-
-def _read_arff(path: Path, reading: Reading) -> Sheet:
-    import arff
-
-    try:
-        with pa.input_stream(path) as stream:
-            text = webencodings.decode(stream.read(), reading.encoding, errors="strict")[0]
-        # Weka allows a range or a comment after a type, and any white space after a keyword.
-        text = re.sub(_AFTER_TYPE, r"\1", text)
-        content = arff.loads(re.sub(r"(?im)^[ \t]*(@\w+)[ \t]+", r"\1 ", text))
-    except (arff.ArffException, ValueError, LookupError) as problem:
-        raise DtexpError(
-            f"{path.name} cannot be read as ARFF in {reading.encoding}: {problem}"
-        ) from None
-    names, kinds = zip(*content["attributes"], strict=True)
-    cells = list(zip(*content["data"], strict=True)) or [()] * len(names)
-    columns = [pa.chunked_array([_arff_column(*pair)]) for pair in zip(kinds, cells, strict=True)]
-    return assemble(path.name, list(names), columns, np.arange(1, len(cells[0]) + 1), "point")
+    # In nanoseconds, the default, a date such as 9999-12-31 would wrap round.
+    parquet = dataset.ParquetFileFormat(coerce_int96_timestamp_unit="us")
+    table = dataset.dataset(path, format=parquet, partitioning="hive").to_table()
+    columns = {
+        name: cells
+        for name, cells in zip(table.column_names, table.columns, strict=True)
+        if not name.startswith("__index_level_")
+    }
+    nested = {name for name, cells in columns.items() if _is_nested(cells.type)}
+    cells = [_as_json(each) if name in nested else each for name, each in columns.items()]
+    sheet = Sheet.named(path.name, list(columns), cells, np.arange(len(table)) + 1)
+    sheet.nested, sheet.form = nested, "Parquet"
+    return sheet
 
 
-def _arff_column(kind: str | list[str], cells: tuple[Any, ...]) -> pa.Array:
-    if isinstance(kind, str):
-        return pa.array(cells, pa.string() if kind == "STRING" else pa.float64())
-    positions = {level: at for at, level in enumerate(kind)}
-    return pa.DictionaryArray.from_arrays(pa.array(map(positions.get, cells), pa.int32()), kind)
+def _is_nested(kind: pa.DataType) -> bool:
+    is_opaque = "binary" in str(kind) or isinstance(kind, pa.BaseExtensionType)
+    return is_opaque or pa.types.is_nested(kind)
+
+
+def _as_json(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    texts = [
+        None if cell is None else json.dumps(cell, ensure_ascii=False, default=str)
+        for cell in cells.to_pylist()
+    ]
+    return pa.chunked_array([texts], pa.string())

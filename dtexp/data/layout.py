@@ -6,8 +6,10 @@ import re
 from collections import Counter
 from contextlib import suppress
 from itertools import islice
+from typing import NamedTuple
 
-from dtexp.errors import DtexpError
+from dtexp.data.gaps import is_gap_word
+from dtexp.errors import DtexpError, as_typed
 
 SEPARATORS = "\t;,|"  # of two that fit equally well, the earlier: commas also occur in numbers
 SAMPLE_ROWS = 200
@@ -15,6 +17,20 @@ MOST_COLUMNS = 100_000
 _NUMBER = re.compile(r"[+-]?[\d.,]*\d(e[+-]?\d+)?", re.IGNORECASE)
 
 Rows = list[list[str]]
+Ranges = list[tuple[tuple[int, int], tuple[int, int]]]  # first and last (row, column), from 0
+
+
+class Header(NamedTuple):
+    """Its first and last row count from 0."""
+
+    first: int
+    last: int
+    names: list[str]
+
+    @property
+    def place(self) -> str:
+        rows = f"rows {self.first + 1} to" if self.last > self.first else "row"
+        return f"header in {rows} {self.last + 1}"
 
 
 def sample_rows(head: str, separator: str) -> tuple[Rows, list[int]]:
@@ -46,7 +62,60 @@ def find_separator(head: str) -> str:
     return best if fit(best)[0] else ","
 
 
-def find_header(rows: Rows, source: str) -> int:
+def find_header(
+    rows: Rows, source: str, given: int | list[int] | None, merged: Ranges | None = None
+) -> Header:
+    """`given` numbers its row, or its rows, from 1."""
+    if given is None:
+        at = _likeliest_header(rows, source)
+        _refuse_two_rows(rows, at, source, merged or [])
+        return Header(at, at, rows[at])
+    numbers = [given] if isinstance(given, int) else given
+    first, last = min(numbers) - 1, max(numbers) - 1
+    if last >= len(rows) or not any(rows[last]):
+        raise DtexpError(
+            f"dataset.header_row: row {last + 1} of {source} is empty, or is not among its "
+            f"first {SAMPLE_ROWS}."
+        )
+    width = max(map(len, rows[: last + 1]))
+    cells = [row + [""] * (width - len(row)) for row in rows[: last + 1]]
+    for (top, left), (bottom, right) in merged or ():
+        for row in cells[top : bottom + 1] if left < width else ():
+            row[left : right + 1] = [cells[top][left]] * len(row[left : right + 1])
+    stacks = zip(*cells[first:], strict=True)
+    return Header(first, last, [" ".join(filter(None, dict.fromkeys(each))) for each in stacks])
+
+
+def _refuse_two_rows(rows: Rows, at: int, source: str, merged: Ranges) -> None:
+    """Cells merged with the row below or across the names, or words above columns of numbers."""
+    is_merged = any(
+        top <= at <= bottom and (bottom > top or right > left)
+        for (top, left), (bottom, right) in merged
+    )
+    second, *body = rows[at + 1 :] or [[]]
+    columns = zip(second, *(row for row in body if len(row) == len(second)), strict=True)
+    over_numbers = [word for word, *cells in columns if _are_numbers(cells)]
+    words = [
+        word
+        for word in over_numbers
+        if not is_gap_word(word) and re.fullmatch(r"\D*[^\W\d_]\D*", word)
+    ]
+    is_worded = any(words) and not any(map(_NUMBER.fullmatch, over_numbers))
+    if is_merged or (is_worded and (len(over_numbers) > 1 or _looks_like_names(second, body))):
+        top = min((top for (top, _), (bottom, _) in merged if top < at == bottom), default=at) + 1
+        raise DtexpError(
+            f"The header of {source} seems to take two rows, {top} and {top + 1}. Join them with "
+            f"{as_typed('dataset.header_row', [top, top + 1])}, or name the one row that holds "
+            "the names with dataset.header_row."
+        )
+
+
+def _are_numbers(cells: list[str]) -> bool:
+    filled = [cell for cell in cells if not is_gap_word(cell)]
+    return len(filled) > 1 and all(map(_NUMBER.fullmatch, filled))
+
+
+def _likeliest_header(rows: Rows, source: str) -> int:
     """The first row that names most of the columns in use; a title above it names few."""
     filled = [{at for at, cell in enumerate(row) if cell} for row in rows]
     used = set().union(*filled)
@@ -69,7 +138,8 @@ def find_header(rows: Rows, source: str) -> int:
     ):
         raise DtexpError(
             f"{source} seems to have no header: its first row holds values such as "
-            f"'{numbers[0]}'. Add a row of column names."
+            f"'{numbers[0]}'. Add a row of column names, or if those are the names, set "
+            f"dataset.header_row={header + 1}."
         )
     return header
 

@@ -29,8 +29,8 @@ def load_dataset(name: str, settings: dict[str, Any], reserved: dict[str, Any]) 
     return _latest[key]
 
 
-def _version_of(path: Path) -> tuple[int, ...]:
-    if not path.is_file():
-        return ()
-    status = path.stat()
-    return status.st_ino, status.st_mtime_ns, status.st_size
+def _version_of(path: Path) -> list[tuple[int, ...]]:
+    """Of a file, or of each part in a folder."""
+    files = sorted(path.rglob("*")) if path.suffix and path.is_dir() else [path]
+    statuses = (file.stat() for file in files if file.is_file())
+    return [(status.st_ino, status.st_mtime_ns, status.st_size) for status in statuses]

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
 from dtexp.data.cells import Kind, read_column
 from dtexp.data.formats import open_sheet
+from dtexp.data.misfits import read_each
 from dtexp.data.names import folded, loose, match
-from dtexp.data.sheet import Sheet, is_text
+from dtexp.data.sheet import Sheet
 from dtexp.errors import DtexpError, abridge
 from dtexp.settings.datasets import Reading
 from dtexp.tree import Feature
@@ -26,25 +28,33 @@ def read_features(
     found = {feature.name: match(feature.name, sheet.columns) for feature in features}
     absent = [name for name, column in found.items() if column is None]
     if absent:
+        hint = (
+            " If its header is in another row than the run's, set dataset.header_row."
+            if reading.header_row
+            else ""
+        )
         raise DtexpError(
             f"{sheet.source} lacks columns that are needed: {abridge(absent)}.\n"
-            f"It has: {abridge(sheet.columns)}."
+            f"It has: {abridge(sheet.columns)}.{hint}"
         )
-    columns = {}
-    for feature in features:
-        name = found[feature.name] or ""
-        cells = read_column(sheet, name, reading, _kind(feature))
-        if cells.dtype.kind == "f" and not is_text(sheet.columns[name]):
+    by_name = {feature.name: feature for feature in features}
+
+    def typed(wanted: str) -> "pd.Series[Any]":
+        name, levels = found[wanted] or "", by_name[wanted].levels
+        column = read_column(sheet, name, reading, _kind(by_name[wanted]), levels or ())
+        cells = column.values
+        if levels is None and sheet.columns[name].type == pa.float64() and not column.n_marked:
             # The sheet shares the column's memory from here on, and frees its own copy.
             sheet.columns[name] = pa.chunked_array([pa.array(cells.to_numpy(), from_pandas=True)])
-        columns[feature.name] = (
-            cells if feature.levels is None else _respelt(cells, feature.levels, reading)
-        )
-    return sheet, pd.DataFrame(columns, copy=False)
+        return cells if levels is None else _respelt(cells, levels, reading)
+
+    return sheet, pd.DataFrame(read_each(list(by_name), typed, reading), copy=False)
 
 
 def _kind(feature: Feature) -> Kind:
-    return "dates" if feature.is_date else "numbers" if feature.levels is None else "text"
+    if feature.levels is not None:
+        return "text"
+    return "dates" if feature.is_date else "times" if feature.is_time else "numbers"
 
 
 def _respelt(

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from dtexp.jit import Array
 
 _MONEY = r"[$€£¥元]"
+_INFINITY = r"(?i)^[+-]?(inf|infinity|∞)$"
 _CODE = r"^(0\d+|\d{16,})$"  # leading zeros, or more digits than a double holds
 
 
@@ -44,7 +45,7 @@ def plain_numbers(cells: pa.Array) -> pa.Array | None:
         digits = np.floor(np.log10(np.maximum(np.abs(values), 1))) + 1
         lengths = pc.binary_length(cells).to_numpy(zero_copy_only=False)
         suspects = cells.filter(whole & ((lengths > digits) | (digits > 15)))
-        if np.isinf(values).any() or has_codes(suspects):
+        if has_codes(suspects):
             return None
     return numbers
 
@@ -59,10 +60,15 @@ class Numbers(NamedTuple):
     point: Array
     comma: Array
     is_percentage: Array
+    currency: Array  # its sign, or ""
 
 
 def parse_numbers(texts: pa.Array) -> Numbers:
     texts = pc.replace_substring(pc.utf8_normalize(texts, "NFKC"), "−", "-")
+    signs = pc.struct_field(pc.extract_regex(texts, f"(?P<sign>{_MONEY})"), "sign").fill_null("")
+    currency = pc.replace_substring(signs, "元", "¥").to_numpy(zero_copy_only=False)
+    infinity = np.where(pc.starts_with(texts, "-").to_numpy(zero_copy_only=False), -np.inf, np.inf)
+    is_infinite = pc.match_substring_regex(texts, _INFINITY).to_numpy(zero_copy_only=False)
     texts = pc.replace_substring_regex(texts, r"^\((.*)\)$", r"-\1")  # as accountants write it
     texts = pc.replace_substring_regex(texts, rf" ?{_MONEY} ?", "")
     is_percentage = pc.ends_with(texts, "%")
@@ -78,5 +84,5 @@ def parse_numbers(texts: pa.Array) -> Numbers:
         # Shifting the exponent gives the double nearest to 0.07, which 7 / 100 need not be.
         hundredths = pc.replace_substring_regex(digits, r"^([^eE]*)$", r"\1e-2")
         numbers = pc.cast(pc.if_else(is_percentage, hundredths, digits), pa.float64())
-        values.append(numbers.to_numpy(zero_copy_only=False))
-    return Numbers(values[0], values[1], is_percentage.to_numpy(zero_copy_only=False))
+        values.append(np.where(is_infinite, infinity, numbers.to_numpy(zero_copy_only=False)))
+    return Numbers(values[0], values[1], is_percentage.to_numpy(zero_copy_only=False), currency)

@@ -1,8 +1,7 @@
 """A file's cells under their column names, before the columns are given types."""
 
-import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
@@ -12,21 +11,61 @@ from dtexp.errors import DtexpError, abridge
 from dtexp.jit import Array
 
 MOST_ROWS = 100_000_000
-_TOTAL = re.compile(
-    r"((grand |sub)?totals?|sum|summe|gesamt|[合总總小][计計]|汇总|总和)\s*[:：]?", re.IGNORECASE
-)
 _INVISIBLE = " \t\r\n\u00a0\u200b\u202f\u3000\ufeff"
 
 
 @dataclass
 class Sheet:
-    """Text columns are trimmed, with null for an empty cell. Others are typed already."""
+    """Text columns are trimmed, with null for an empty cell. Others are typed already.
+
+    Each row of the file is the header, is in `lines`, or is in `left_out`.
+    """
 
     source: str
     columns: dict[str, pa.ChunkedArray]
     lines: Array  # each row's number in the file
-    decimal: str | None = "point"  # what settles a cell such as 1,234
-    notices: tuple[str, ...] = ()
+    decimal: str | None = "point"  # what settles a text such as 1,234
+    form: str = ""  # how the table was found in the file, in words
+    left_out: dict[str, Array] = field(default_factory=dict)  # row numbers, by what they are
+    # A workbook types each cell. Its columns are text, and here are the cells that are not.
+    typed: dict[str, pa.ChunkedArray] = field(default_factory=dict)
+    flaws: dict[str, str] = field(default_factory=dict)  # why a column's values cannot be known
+    nested: set[str] = field(default_factory=set)  # columns of lists or bytes, held as their text
+    weight: str | None = None  # the column of the format's own row weights
+
+    @classmethod
+    def named(
+        cls, source: str, header: list[str], cells: list[pa.ChunkedArray], lines: Array
+    ) -> "Sheet":
+        """Columns with neither a name nor a cell are not columns."""
+        names, columns = [], []
+        for at, (name, column) in enumerate(zip(header, cells, strict=True)):
+            column = _trimmed(column) if is_text(column) else column
+            if name.strip(_INVISIBLE) or column.null_count < len(column):
+                names.append(column_name(name, at))
+                columns.append(column)
+        repeated = [name for name, count in Counter(names).items() if count > 1]
+        if repeated:
+            raise DtexpError(
+                f"{source} has several columns named {abridge(repeated)}. Rename them."
+            )
+        return cls(source, dict(zip(names, columns, strict=True)), lines)
+
+    def leave_out(self, marked: Array, reason: str) -> None:
+        if marked.any():
+            self.left_out[reason] = np.union1d(self.left_out.get(reason, []), self.lines[marked])
+            self.lines = self.lines[~marked]
+            for table in (self.columns, self.typed):
+                table.update({name: cells.filter(~marked) for name, cells in table.items()})
+
+    @property
+    def notices(self) -> list[str]:
+        counts = [
+            f"{len(lines):,} {reason} (row{'s' * (len(lines) > 1)} {abridge(map(int, lines), 5)})"
+            for reason, lines in self.left_out.items()
+            if len(lines)
+        ]
+        return [f"Rows of {self.source} left out: {'; '.join(counts)}."] if counts else []
 
     def cell(self, name: str, row: int) -> str:
         """Words that point a person to one cell."""
@@ -34,58 +73,14 @@ class Sheet:
         return f"{self.source}, row {self.lines[row]}, column '{name}' has '{value}'"
 
 
+def column_name(header_cell: str, position: int) -> str:
+    return header_cell.strip(_INVISIBLE) or f"column {position + 1}"
+
+
 def is_text(cells: pa.ChunkedArray) -> bool:
     return bool(pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type))
 
 
-def trimmed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+def _trimmed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     cells = pc.utf8_trim(cells, _INVISIBLE)
     return pc.if_else(pc.equal(cells, ""), pa.scalar(None, cells.type), cells)
-
-
-def assemble(
-    source: str, header: list[str], cells: list[pa.ChunkedArray], lines: Array, decimal: str | None
-) -> Sheet:
-    """Name the columns, and drop what is not data: empty rows and columns, headers, totals."""
-    names, columns = [], []
-    for at, (name, column) in enumerate(zip(header, cells, strict=True)):
-        name, column = name.strip(_INVISIBLE), trimmed(column) if is_text(column) else column
-        if name or column.null_count < len(column):
-            names.append(name or f"column {at + 1}")
-            columns.append(column)
-    repeated = [name for name, count in Counter(names).items() if count > 1]
-    if repeated:
-        raise DtexpError(f"{source} has several columns named {abridge(repeated)}. Rename them.")
-    keep = np.ones(len(lines), bool)
-    if all(column.null_count for column in columns):
-        keep = np.logical_or.reduce([column.is_valid().to_numpy() for column in columns])
-    if all(map(is_text, columns)) and len(columns) > 1:
-        pairs = zip(names, columns, strict=True)
-        keep &= ~np.logical_and.reduce(
-            [pc.equal(c, name).fill_null(False).to_numpy() for name, c in pairs]
-        )
-    for first in np.flatnonzero(keep)[:1]:  # a rule under the header, or a row of empty units
-        keep[first] = any(
-            str(column[first].as_py() or 0).strip("-–—=_")
-            for column in columns
-            if column[first].is_valid
-        )
-    notices = []
-    for last in np.flatnonzero(keep)[-1:]:
-        if _is_total(columns, int(last)):
-            keep[last] = False
-            notices.append(f"Row {lines[last]} of {source} holds totals, and is left out.")
-    if not keep.any():
-        raise DtexpError(f"{source} has a header but no rows.")
-    if not keep.all():
-        columns, lines = [column.filter(keep) for column in columns], lines[keep]
-    return Sheet(source, dict(zip(names, columns, strict=True)), lines, decimal, tuple(notices))
-
-
-def _is_total(columns: list[pa.ChunkedArray], row: int) -> bool:
-    """Whether the row's first text is a word for a total that its column holds nowhere else."""
-    for column in filter(is_text, columns):
-        label = column[row].as_py()
-        if label and not re.match(r"[\d+-]", label):
-            return bool(_TOTAL.fullmatch(label)) and pc.sum(pc.equal(column, label)).as_py() == 1
-    return False

@@ -1,6 +1,8 @@
 """Random forests (Breiman 2001): bootstrap samples, votes, and what the left-out rows tell."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,7 +11,7 @@ from dtexp.grow.training import Training
 from dtexp.jit import Array, kernel
 from dtexp.parallel import map_threads
 from dtexp.tree import Tree
-from dtexp.tree.tree import CLASS_TIE, first_most_likely
+from dtexp.tree.tree import CELLS_A_BLOCK, CLASS_TIE
 
 MOST_SHUFFLED_ROWS = 5000  # for each tree; the mean over the trees evens out the rest
 
@@ -18,7 +20,21 @@ def votes(tree: Tree, hard: bool) -> Array:
     """What each node contributes: its estimate, or one whole vote for its class."""
     if not hard or tree.schema.is_regression:
         return tree.estimate
-    return np.equal(np.arange(tree.value.shape[1]), tree.label[:, None]).astype(np.float64)
+    return np.equal(np.arange(tree.width), tree.label[:, None]).astype(np.float64)
+
+
+def add_votes(tree: Tree, hard: bool, values: Array, sums: Array) -> None:
+    """For a tree that is not dense."""
+    for arrivals in tree.router.arrivals(values, np.arange(len(values), dtype=np.uint32)):
+        if hard:
+            np.add.at(sums, (arrivals.rows, tree.label[arrivals.nodes]), arrivals.shares)
+        else:
+            tree.add_estimates(arrivals, sums)
+
+
+class OutOfBag(NamedTuple):
+    loss: Array  # after each tree: the error rate, or the mean squared error
+    is_scored: Array  # whether any tree has left the row out
 
 
 @dataclass(frozen=True)
@@ -41,29 +57,30 @@ class Bagging:
         left_out = np.flatnonzero((counts == 0) & (self.training.weights > 0)).astype(np.uint32)
         return counts * self.training.weights, left_out, rng
 
-    def grow(self, grower: Grower, track_out_of_bag: bool) -> tuple[list[Tree], Array]:
-        """The trees, and the out-of-bag accuracy or mean squared error after each."""
+    def grow(self, grower: Grower, track_out_of_bag: bool) -> tuple[list[Tree], OutOfBag]:
         training = self.training
         _ = training.columns  # encoded here, once, rather than by each thread
 
-        def grow_member(member: int) -> tuple[Tree, Array, Array]:
+        def grow_member(member: int) -> tuple[Tree, Iterable[tuple[Array, Array]]]:
             weights, left_out, rng = self.draw(member)
             rows = np.flatnonzero(weights > 0).astype(np.uint32)
             tree = grower.grow(rows, weights, int(rng.integers(2**63)))
-            left_out = left_out if track_out_of_bag else left_out[:0]
-            return tree, left_out, self._votes_on(tree, training.values, left_out)
+            cast = self._votes_on(tree, left_out if track_out_of_bag else left_out[:0])
+            return tree, list(cast) if tree.is_dense else cast  # too large to wait in a queue
 
-        trees, curve = [], []
-        ballots, totals = np.zeros((len(training.targets), training.width + 2)), np.zeros(2)
-        for tree, left_out, estimates in map_threads(grow_member, range(self.n_trees), self.n_jobs):
+        trees, losses, regression = [], [], training.schema.is_regression
+        ballots, totals = (
+            np.zeros((len(training.targets) * track_out_of_bag, training.width + 2)),
+            np.zeros(2),
+        )
+        for tree, cast in map_threads(grow_member, range(self.n_trees), self.n_jobs):
             trees.append(tree)
-            regression = training.schema.is_regression
-            _count_votes(
-                left_out, estimates, training.targets, training.weights, regression, ballots, totals
-            )
-            loss = totals[0] / totals[1] if totals[1] else np.nan
-            curve.append(max(loss, 0) if regression else 1 - loss)
-        return trees, np.array(curve)
+            for rows, estimates in cast:
+                _count_votes(
+                    rows, estimates, training.targets, training.weights, regression, ballots, totals
+                )
+            losses.append(max(totals[0], 0) / totals[1] if totals[1] else np.nan)
+        return trees, OutOfBag(np.array(losses), ballots[:, -2] > 0)
 
     def permutation_importances(self, trees: list[Tree]) -> Array:
         """How much a tree's out-of-bag error rises, on average, when one column is shuffled."""
@@ -74,33 +91,40 @@ class Bagging:
 
     def _rises(self, tree: Tree, member: int) -> Array:
         _, left_out, rng = self.draw(member)
-        training, rises = self.training, np.zeros(len(tree.schema.features))
+        training, rises = self.training, np.zeros(len(tree.schema.columns))
         if not len(left_out):
             return rises
         left_out = left_out[:: 1 + len(left_out) // MOST_SHUFFLED_ROWS]
         values, targets = training.values[left_out], training.targets[left_out]
 
+        tree = replace(tree)  # a twin, so that the routing tables are not kept with every tree
+
         def error() -> float:
-            estimates = tree.predict(values)
             wrong = (
-                (estimates[:, 0] - targets) ** 2
+                (tree.predict(values)[:, 0] - targets) ** 2
                 if tree.schema.is_regression
-                else first_most_likely(estimates) != targets
+                else tree.classify(values) != targets
             )
             return float(wrong @ training.weights[left_out] / training.weights[left_out].sum())
 
         unshuffled, order = error(), rng.permutation(len(left_out))
-        for column in np.unique(tree.splits["feature"][tree.internal_nodes]):
-            kept = values[:, column].copy()
-            values[:, column] = kept[order]
-            rises[column], values[:, column] = error() - unshuffled, kept
+        sources = tree.schema.sources
+        for column in np.unique(sources[tree.splits["feature"][tree.internal_nodes]]):
+            kept = values[:, sources == column]
+            values[:, sources == column] = kept[order]
+            rises[column], values[:, sources == column] = error() - unshuffled, kept
         return rises
 
-    def _votes_on(self, tree: Tree, values: Array, rows: Array) -> Array:
-        if not len(rows):
-            return np.empty((0, tree.value.shape[1]))
-        tree = replace(tree)  # a twin, so that the routing tables are not kept with every tree
-        return tree.router.blend(values, votes(tree, self.hard_votes), rows)
+    def _votes_on(self, tree: Tree, rows: Array) -> Iterator[tuple[Array, Array]]:
+        """Some of the rows at a time, with their votes."""
+        tree, values = replace(tree), self.training.values
+        if len(rows) and tree.is_dense:
+            yield rows, tree.router.blend(values, votes(tree, self.hard_votes), rows)
+        elif len(rows):
+            for block in np.array_split(rows, 1 + len(rows) * tree.width // CELLS_A_BLOCK):
+                sums = np.zeros((len(block), tree.width))
+                add_votes(tree, self.hard_votes, values[block], sums)
+                yield block, sums
 
 
 @kernel

@@ -25,20 +25,12 @@ class Binning(NamedTuple):
     n_bins: Array
     is_category: Array
 
-    def apply(self, values: Array, rows: Array) -> tuple[Array, Array]:
-        """The rows' bins twice: column by column, for splitting, and row by row, for counting."""
-        by_column = np.empty((values.shape[1], len(rows)), np.uint8)
+    def apply(self, values: Array, rows: Array, by_column: Array) -> Array:
+        """The rows' bins twice: into `by_column`, for splitting, and row by row, for counting."""
         by_row = np.empty((len(rows), values.shape[1]), np.uint8)
-        _find_bins(
-            self,
-            Matrix.of(values),
-            rows,
-            by_column,
-            by_row,
-            np.empty(256),
-            np.empty(256, np.uint32),
-        )
-        return by_column, by_row
+        scratch = np.empty(256), np.empty(256, np.uint32)
+        _find_bins(self, Matrix.of(values), rows, by_column, by_row, *scratch)
+        return by_row
 
 
 def find_binning(
@@ -54,9 +46,9 @@ def find_binning(
     )
     sample = training.values[sampled]
     for column, feature in enumerate(schema.features):
-        cells = sample[:, column] if feature.levels is None else training.values[rows, column]
+        cells = training.values[rows, column] if feature.is_category else sample[:, column]
         distinct, counts = np.unique(cells[~np.isnan(cells)], return_counts=True)
-        if feature.levels is None:
+        if not feature.is_category:
             cuts = quantile_cuts(counts, max_bins)
             keys[column, : len(cuts)] = midpoints(
                 distinct[cuts], distinct[cuts + 1], feature.is_date

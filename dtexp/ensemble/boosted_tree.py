@@ -1,20 +1,33 @@
 """Growing one boosted tree, a level at a time, with each thread on its own shard of rows."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from dtexp.ensemble import histograms
 from dtexp.ensemble.binning import GAP_BIN, N_BINS, Binning
-from dtexp.ensemble.histograms import NODE, PRESENT, Shard
+from dtexp.ensemble.histograms import LOW_HALF, NODE, PRESENT, Shard, Shards
 from dtexp.ensemble.level_search import Search, split_level
 from dtexp.errors import DtexpError
+from dtexp.grow.training import Training
+from dtexp.grow.workspace import WEIGHT_TIE
 from dtexp.jit import Array, kernel
 from dtexp.parallel import Team
+from dtexp.settings.algorithms import BoostingSettings
 from dtexp.tree import Schema, Tree
 from dtexp.tree.splits import SPLIT, SUBSET, THRESHOLD, Pools
 
 MOST_HISTOGRAM_BYTES = 4 << 30
+
+
+class Units(NamedTuple):
+    """The fields of a Search that change with each tree's packing."""
+
+    l2: float
+    unit_curvature: float
+    most_curvature: float
+    noise: float
 
 
 class TreeBuilder:
@@ -23,57 +36,54 @@ class TreeBuilder:
     def __init__(
         self,
         binning: Binning,
-        values: Array,
+        training: Training,
         parts: list[Array],
-        max_depth: int,
-        least_rows: float,
+        settings: BoostingSettings,
         team: Team,
     ) -> None:
-        n_rows, n_cells = sum(map(len, parts)), values.shape[1] * N_BINS
-        widest = int(min(2 ** max(max_depth - 1, 1), n_rows, 2 * n_rows / max(least_rows, 1) + 2))
-        if widest * n_cells * 8 * (2 + len(parts) / 2) > MOST_HISTOGRAM_BYTES:
+        values, n_rows, longest = training.values, sum(map(len, parts)), max(map(len, parts))
+        cases = sum(training.weights[part].sum() for part in parts) * settings.subsample
+        self.binning, self.team, self.least_cases = binning, team, settings.min_samples_leaf
+        self.least_rows = settings.min_samples_leaf * n_rows / cases
+        self.max_depth = settings.max_depth or n_rows
+        self.is_guarded = np.isin(np.arange(values.shape[1]), training.guarded)
+        most_leaves = int(
+            min(2 ** min(self.max_depth, 40), n_rows, 2 * n_rows / self.least_rows + 2)
+        )
+        self.widest = min(2 ** min(max(self.max_depth - 1, 1), 40), most_leaves)
+        n_cells = values.shape[1] * N_BINS
+        if self.widest * n_cells * 8 * (2 + len(parts) / 2) > MOST_HISTOGRAM_BYTES:
             raise DtexpError(
-                f"algo.max_depth={max_depth} on {values.shape[1]:,} columns needs more than "
-                f"{MOST_HISTOGRAM_BYTES >> 30} GB of histograms. Lower it, or raise "
-                "algo.min_samples_leaf."
+                f"algo.max_depth={settings.max_depth or 'null'} on {values.shape[1]:,} columns "
+                f"needs more than {MOST_HISTOGRAM_BYTES >> 30} GB of histograms. Lower it, or "
+                "raise algo.min_samples_leaf."
             )
-        self.binning = binning
-        self.max_depth = max_depth
-        self.least_rows = least_rows
-        self.team = team
-        self.widest = widest
-        self.most_nodes = min(2 ** (max_depth + 1), 2 * n_rows)
-        self.ranges = np.zeros((len(parts), self.most_nodes, 2), np.int64)
+        self.most_nodes = 2 * most_leaves
         self.sides = np.empty((self.most_nodes, N_BINS), np.uint8)
-        self.counted = np.empty((len(parts), widest // 2 + 1, n_cells), np.int64)
-        self.levels = np.empty((2, widest + 1, n_cells), np.int64)
+        self.counted = np.empty((len(parts), self.widest // 2 + 1, n_cells), np.int64)
+        self.levels = np.empty((2, self.widest + 1, n_cells), np.int64)
+        self.all = Shards(
+            np.empty((len(parts), values.shape[1], longest), np.uint8),
+            np.empty((len(parts), 2, longest), np.uint32),
+            np.zeros((len(parts), self.most_nodes, 2), np.int64),
+            np.empty((len(parts), longest)),
+        )
 
         def shard(at: int) -> Shard:
-            size = len(parts[at])
-            return Shard(
-                *binning.apply(values, parts[at]),
-                np.empty(size, np.int64),
-                np.empty((2, size), np.uint32),
-                self.ranges[at],
-            )
+            by_column, *others = (each[at] for each in self.all)
+            by_row = binning.apply(values, parts[at], by_column)
+            return Shard(by_column, by_row, np.empty(len(by_row), np.int64), *others)
 
         self.shards = team.each(shard)
 
     def grow(
-        self, columns: Array, l2: float, unit_curvature: float, pack: Callable[[int], None]
+        self, columns: Array, units: Units, pack: Callable[[int], None]
     ) -> tuple[Array, Array]:
         """The nodes, breadth first, and their depths. `pack` fills a shard's packed slopes."""
         nodes, depths = np.zeros(self.most_nodes, NODE), np.zeros(self.most_nodes, np.int64)
-        scratch = np.empty(N_BINS), np.empty(N_BINS, np.int64), np.empty(N_BINS, np.int64)
-        search = Search(
-            self.binning,
-            columns,
-            l2 * unit_curvature,
-            unit_curvature,
-            1e-3 * unit_curvature,
-            self.least_rows,
-            *scratch,
-        )
+        scratch = (np.empty(N_BINS, kind) for kind in (float, np.int64, np.int64, float))
+        sizes = self.least_rows, self.least_cases - WEIGHT_TIE
+        search = Search(self.binning, self.all, columns, self.is_guarded, *units, *sizes, *scratch)
         first_parent, first, stop, depth = 0, 0, 1, 0
 
         def count(at: int) -> None:
@@ -99,13 +109,14 @@ class TreeBuilder:
                 first_parent,
                 first,
                 stop,
-                self.ranges,
+                depth,
                 self.counted,
                 above,
                 level,
             )
             first_parent, first, stop, depth = first, stop, n_nodes, depth + 1
-        nodes["n_rows"][:stop] = (self.ranges[:, :stop, 1] - self.ranges[:, :stop, 0]).sum(axis=0)
+        ranges = self.all.ranges[:, :stop]
+        nodes["n_rows"][:stop] = (ranges[:, :, 1] - ranges[:, :, 0]).sum(axis=0)
         return nodes[:stop], depths[:stop]
 
     def rows_of(self, node: int, depth: int) -> list[Array]:
@@ -113,7 +124,10 @@ class TreeBuilder:
         return [shard.rows[depth % 2, slice(*shard.ranges[node])] for shard in self.shards]
 
     def as_tree(self, nodes: Array, schema: Schema, gain_scale: float) -> Tree:
-        """A node's value is its step, its weight its rows, its impurity the loss saved below."""
+        """A node's value is its step, its weight its rows, its impurity the loss saved below.
+
+        A divided row is shared by curvature, which keeps the mean probability, not the mean score.
+        """
         splits, saved = np.zeros(len(nodes), SPLIT), np.zeros(len(nodes))
         levels = np.empty(len(nodes) * GAP_BIN // 2 * int(schema.is_category.any()), np.int32)
         n_levels = _write_splits(nodes, self.sides, self.binning, splits, levels, saved)
@@ -126,6 +140,7 @@ class TreeBuilder:
             weight,
             nodes["step"][:, None].copy(),
             saved * gain_scale / np.maximum(weight, 1),
+            spread_by=(nodes["packed"] & LOW_HALF).astype(np.float64),
         )
 
 

@@ -8,10 +8,11 @@ import numpy as np
 
 from dtexp.ensemble import histograms
 from dtexp.ensemble.binning import find_binning
-from dtexp.ensemble.boosted_tree import TreeBuilder
+from dtexp.ensemble.boosted_tree import TreeBuilder, Units
 from dtexp.ensemble.histograms import LOW_HALF, PACKED_TOTAL
 from dtexp.ensemble.losses import Loss, Slopes
 from dtexp.errors import DtexpError
+from dtexp.grow.new_gaps import share_new_gaps
 from dtexp.grow.training import Training
 from dtexp.jit import Array, kernel
 from dtexp.parallel import Team, count_threads, stop_if_cancelled
@@ -96,16 +97,9 @@ class _Booster:
         self.start = loss.start(self.all_targets, self.all_weights)
         self.scores = [np.repeat(self.start[:, None], len(part), axis=1) for part in self.targets]
         self.total_weight = float(self.all_weights.sum())
-        least_rows = settings.min_samples_leaf * len(rows) / self.total_weight / settings.subsample
+        self.counts = 1.0 if training.counts is None else training.counts[rows]
         binning = find_binning(training, rows, settings.max_bins, rng)
-        self.builder = TreeBuilder(
-            binning,
-            training.values,
-            np.split(rows, self.cuts),
-            settings.max_depth,
-            least_rows,
-            team,
-        )
+        self.builder = TreeBuilder(binning, training, np.split(rows, self.cuts), settings, team)
 
     def find_slopes(self) -> float:
         """Take the slopes at the present scores, and return the mean loss."""
@@ -120,6 +114,7 @@ class _Booster:
             _sum_blocks(slopes, self.weights[at], sums)
             return slopes, sums
 
+        self.slopes: tuple[Slopes, ...] = ()  # the last round's are freed first
         self.slopes, sums = zip(*self.team.each(find), strict=True)
         totals = np.concatenate(sums).sum(axis=0)
         self.scales = PACKED_TOTAL / np.maximum(totals[1:], 1e-150).reshape(-1, 2)
@@ -151,7 +146,14 @@ class _Booster:
                 builder.shards[at],
             )
 
-        nodes, depths = builder.grow(columns, settings.l2_regularization, curvature_scale, pack)
+        gain_scale = curvature_scale / slope_scale / slope_scale
+        units = Units(
+            settings.l2_regularization * curvature_scale,
+            curvature_scale,
+            self.loss.most_curvature * curvature_scale,
+            self._noise(output, weights) / gain_scale if builder.is_guarded.any() else 1.0,
+        )
+        nodes, depths = builder.grow(columns, units, pack)
         curvature = (nodes["packed"] & LOW_HALF) / curvature_scale + settings.l2_regularization
         nodes["step"] = (nodes["packed"] >> 32) / slope_scale / np.maximum(curvature, 1e-3)
         if self.loss.refits_leaves:
@@ -162,7 +164,17 @@ class _Booster:
                 builder.shards[at], nodes, depths, self.scores[at][output]
             )
         )
-        return builder.as_tree(nodes, self.schema, curvature_scale / slope_scale / slope_scale)
+        tree = builder.as_tree(nodes, self.schema, gain_scale)
+        if settings.new_gaps == "shared":
+            share_new_gaps(tree)
+        return tree
+
+    def _noise(self, output: int, weights: list[Array]) -> float:
+        """The variance of a sum of slopes, for each unit of its curvature."""
+        drawn = np.concatenate(weights)
+        descent = np.concatenate([slopes.descent[output] for slopes in self.slopes])
+        curvature = np.concatenate([slopes.curvature[output] for slopes in self.slopes])
+        return float(((drawn * descent) ** 2 / self.counts).sum() / (drawn @ curvature or 1))
 
     def _refit_leaves(self, nodes: Array, depths: Array, weights: list[Array]) -> None:
         for leaf in np.flatnonzero((nodes["first_child"] == 0) & (nodes["packed"] != 0)).tolist():

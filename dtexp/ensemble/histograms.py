@@ -36,6 +36,16 @@ class Shard(NamedTuple):
     packed: Array
     rows: Array  # 2 × n; a node's rows lie in rows[depth % 2], its children's in the other
     ranges: Array  # start and stop, for each node
+    weights: Array
+
+
+class Shards(NamedTuple):
+    """What all shards hold, by shard and padded to one length, for counting a node's cases."""
+
+    by_column: Array
+    rows: Array
+    ranges: Array
+    weights: Array
 
 
 @kernel
@@ -47,7 +57,7 @@ def pack(
     for row in range(len(packed)):
         slope = int64(np.rint(descent[row] * weights[row] * scales[0]))
         packed[row] = (slope << 32) + int64(np.ceil(curvature[row] * weights[row] * scales[1]))
-        rows[row] = row
+        rows[row], shard.weights[row] = row, weights[row]
     shard.ranges[0, 0], shard.ranges[0, 1] = 0, len(packed)
 
 
@@ -60,7 +70,7 @@ def count_level(
     `depth` is the children's; at 0 the root is counted. Pair i goes to histograms[i].
     """
     if depth == 0:
-        _count(shard, shard.rows[0], histograms[0])
+        _count(shard, shard.rows[0, : len(shard.packed)], histograms[0])
     for at in range(first, stop):
         child = nodes[at].first_child
         if child == 0:
@@ -113,3 +123,29 @@ def add_steps(shard: Shard, nodes: Array, depths: Array, scores: Array) -> None:
             step = nodes[at].step
             for row in shard.rows[depths[at] % 2, shard.ranges[at, 0] : shard.ranges[at, 1]]:
                 scores[row] += step
+
+
+@kernel(inner=True)
+def count_cases(shards: Shards, node: int, depth: int, column: int, by_bin: Array) -> None:
+    by_bin[:] = 0.0
+    for shard in range(len(shards.rows)):
+        bins, weights = shards.by_column[shard, column], shards.weights[shard]
+        start, stop = shards.ranges[shard, node, 0], shards.ranges[shard, node, 1]
+        for row in shards.rows[shard, depth % 2, start:stop]:
+            by_bin[bins[row]] += weights[row]
+
+
+@kernel(inner=True)
+def has_cases_on_both_sides(
+    shards: Shards, node: int, depth: int, column: int, sides: Array, least: float
+) -> bool:
+    left = right = 0.0
+    for shard in range(len(shards.rows)):
+        bins, weights = shards.by_column[shard, column], shards.weights[shard]
+        start, stop = shards.ranges[shard, node, 0], shards.ranges[shard, node, 1]
+        for row in shards.rows[shard, depth % 2, start:stop]:
+            side = sides[bins[row]] & 1
+            left, right = left + weights[row] * (1 - side), right + weights[row] * side
+            if min(left, right) >= least:
+                return True
+    return False

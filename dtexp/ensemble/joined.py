@@ -29,7 +29,9 @@ def join(trees: Sequence[Tree]) -> Router:
         np.concatenate([tree.pools.edges for tree in trees]),
         surrogates,
     )
-    return Router(splits, pools, np.concatenate([tree.weight for tree in trees]), roots.copy())
+    return Router(
+        splits, pools, np.concatenate([tree.branch_weight for tree in trees]), roots.copy()
+    )
 
 
 def _concatenate(parts: list[Array]) -> Array:

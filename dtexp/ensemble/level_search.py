@@ -3,7 +3,15 @@
 from typing import NamedTuple
 
 from dtexp.ensemble.binning import GAP_BIN, N_BINS, Binning
-from dtexp.ensemble.histograms import LOW_HALF, PRESENT, lighter_branch
+from dtexp.ensemble.histograms import (
+    LOW_HALF,
+    PRESENT,
+    Shards,
+    count_cases,
+    has_cases_on_both_sides,
+    lighter_branch,
+)
+from dtexp.grow.chance import credit
 from dtexp.grow.levels import sort_by_rank
 from dtexp.jit import Array, Record, kernel
 
@@ -11,17 +19,30 @@ CATEGORY_SMOOTHING = 10.0  # curvature added when levels are ranked, so rare one
 
 
 class Search(NamedTuple):
-    """Curvatures are in packed units."""
+    """Slopes and curvatures are in packed units."""
 
     binning: Binning
+    shards: Shards
     columns: Array  # those drawn for this tree
+    is_guarded: Array  # whether a column's subsets must beat chance
     l2: float
     unit_curvature: float
-    least_curvature: float
-    least_rows: float
+    most_curvature: float  # of one case
+    noise: float  # the variance of a sum of slopes, for each unit of its curvature
+    least_rows: float  # that so many cases take, on average
+    least_cases: float
     ranks: Array
     order: Array
     ordered: Array
+    cases: Array  # by bin
+
+
+class Cut(NamedTuple):
+    score: float
+    column: int  # -1 if there is none
+    n_left: int  # bins, in the order of the scan
+    gaps_left: int
+    packed_left: int
 
 
 @kernel
@@ -32,15 +53,15 @@ def split_level(
     first_parent: int,
     first: int,
     stop: int,
-    ranges: Array,
+    depth: int,
     counted: Array,
     above: Array,
     level: Array,
 ) -> int:
     """Split what nodes of first:stop gain by it; return the new number of nodes.
 
-    `ranges` and `counted` are each shard's. `above` has the histograms of the parents' level,
-    and `level` receives this one's.
+    `counted` is each shard's. `above` has the histograms of the parents' level, and `level`
+    receives this one's.
     """
     n_nodes = stop
     if first == 0:
@@ -48,7 +69,6 @@ def split_level(
         nodes[0].packed = 0
         for cell in level[0, :N_BINS]:
             nodes[0].packed += cell
-        n_nodes = _split(search, nodes, sides, 0, ranges, level[0], n_nodes)
     for parent in range(first_parent, first):
         child = nodes[parent].first_child
         if child:
@@ -58,8 +78,8 @@ def split_level(
             whole = above[parent - first_parent]
             for cell in range(len(lighter)):
                 heavier[cell] = whole[cell] - lighter[cell]
-            for at in range(child, child + 2):
-                n_nodes = _split(search, nodes, sides, at, ranges, level[at - first], n_nodes)
+    for at in range(first, stop):
+        n_nodes = _split(search, nodes, sides[at], at, depth, level[at - first], n_nodes)
     return n_nodes
 
 
@@ -74,51 +94,102 @@ def _add_shards(counted: Array, pair: int, histogram: Array) -> None:
 
 @kernel(inner=True)
 def _split(
-    search: Search,
-    nodes: Array,
-    sides: Array,
-    at: int,
-    ranges: Array,
-    histogram: Array,
-    n_nodes: int,
+    search: Search, nodes: Array, sides: Array, at: int, depth: int, histogram: Array, n_nodes: int
 ) -> int:
-    node, n_rows = nodes[at], 0
+    """Histograms hold no cases, so those are counted only once the best cut proves too small."""
+    node, n_rows, ranges = nodes[at], 0, search.shards.ranges
     for shard in range(len(ranges)):
         n_rows += ranges[shard, at, 1] - ranges[shard, at, 0]
-    slope, curvature = float(node.packed >> 32), float(node.packed & LOW_HALF)
     if n_rows < max(2 * search.least_rows - 1e-6, 2) or n_nodes + 2 > len(nodes):
         return n_nodes
-    # A side's rows are reckoned from its share of the curvature, as in LightGBM.
-    least = max(search.least_curvature, (search.least_rows - 0.5) * curvature / n_rows, 1.0)
+    for counts_cases in range(2):
+        cut = _best_cut(search, node.packed, n_rows, at, depth, histogram, counts_cases)
+        if cut.column < 0:
+            return n_nodes
+        node.feature, node.last_left_bin, node.gain = cut.column, cut.n_left - 1, cut.score
+        nodes[n_nodes].packed = cut.packed_left
+        nodes[n_nodes + 1].packed = node.packed - cut.packed_left
+        lighter = lighter_branch(nodes, n_nodes)
+        cells = histogram[cut.column * N_BINS : (cut.column + 1) * N_BINS]
+        _write_sides(search, node, cells, 1 - (cut.gaps_left if cells[GAP_BIN] else lighter), sides)
+        least_curvature = (nodes[n_nodes + lighter].packed & LOW_HALF) - n_rows  # rows round up
+        if least_curvature >= search.least_cases * search.most_curvature or has_cases_on_both_sides(
+            search.shards, at, depth, cut.column, sides, search.least_cases
+        ):
+            break
+    node.first_child = n_nodes
+    return n_nodes + 2
+
+
+@kernel(inline=True)
+def _best_cut(
+    search: Search,
+    packed: int,
+    n_rows: int,
+    at: int,
+    depth: int,
+    histogram: Array,
+    counts_cases: int,
+) -> Cut:
+    """Its score is the gain over not splitting."""
+    slope, curvature = float(packed >> 32), float(packed & LOW_HALF)
+    # A side's rows are first reckoned from its share of the curvature, as in LightGBM.
+    least = max(1e-3 * search.unit_curvature, (search.least_rows - 0.5) * curvature / n_rows, 1.0)
     unsplit = slope * slope / (curvature + search.l2)
     # Rounding each slope to a whole number could by itself gain about this much.
-    best, best_column, best_count, best_gaps, best_left = unsplit + n_rows / curvature, -1, 0, 0, 0
+    best = Cut(n_rows / curvature, -1, 0, 0, 0)
     for column in search.columns:
         cells = histogram[column * N_BINS : (column + 1) * N_BINS]
+        share = (
+            _credit(cells, slope / curvature, search.noise) if search.is_guarded[column] else 1.0
+        )
+        if share <= 0:
+            continue
         ordered = cells[: search.binning.n_bins[column]]
         if search.binning.is_category[column]:
             ordered = search.ordered[: _order_levels(search, column, cells)]
         for gaps_left in range(2 if cells[GAP_BIN] else 1):
-            score, count, left = _scan(
-                ordered, cells[GAP_BIN] * gaps_left, node.packed, least, search.l2, best
-            )
-            if count:
-                best = score
-                best_column = column
-                best_count = count
-                best_gaps = gaps_left
-                best_left = left
-    if best_column < 0:
-        return n_nodes
-    node.feature = best_column
-    node.last_left_bin = best_count - 1
-    node.first_child = n_nodes
-    node.gain = best - unsplit
-    nodes[n_nodes].packed, nodes[n_nodes + 1].packed = best_left, node.packed - best_left
-    cells = histogram[best_column * N_BINS : (best_column + 1) * N_BINS]
-    gap_side = 1 - best_gaps if cells[GAP_BIN] else 1 - lighter_branch(nodes, n_nodes)
-    _write_sides(search, node, cells, gap_side, sides[at])
-    return n_nodes + 2
+            gaps, to_beat = cells[GAP_BIN] * gaps_left, unsplit + best.score / share
+            first, stop = 0, len(ordered)
+            for is_counted in range(1 + counts_cases):
+                if is_counted:
+                    first, stop = _large_enough(search, at, depth, column, len(ordered), gaps_left)
+                score, n_left, left = _scan(
+                    ordered[:stop], first, gaps, packed, least, search.l2, to_beat
+                )
+                if not n_left:
+                    break
+            if n_left:
+                best = Cut((score - unsplit) * share, column, n_left, gaps_left, left)
+    return best
+
+
+@kernel(inner=True)
+def _credit(cells: Array, mean_step: float, noise: float) -> float:
+    chi_square, n_levels = 0.0, 0
+    for cell in cells:
+        if cell & LOW_HALF:
+            chi_square += ((cell >> 32) - mean_step * (cell & LOW_HALF)) ** 2 / (cell & LOW_HALF)
+            n_levels += 1
+    return credit(chi_square / noise, n_levels - 1)
+
+
+@kernel(inner=True)
+def _large_enough(
+    search: Search, at: int, depth: int, column: int, n_scanned: int, gaps_left: int
+) -> tuple[int, int]:
+    """The range of positions in the scan after which a cut leaves enough cases on both sides."""
+    count_cases(search.shards, at, depth, column, search.cases)
+    total, left = 0.0, search.cases[GAP_BIN] * gaps_left
+    for cases in search.cases:
+        total += cases
+    first = stop = 0
+    for position in range(n_scanned):
+        is_category = search.binning.is_category[column]
+        left += search.cases[search.order[position] if is_category else position]
+        first += left < search.least_cases
+        stop += total - left >= search.least_cases
+    return first, stop
 
 
 @kernel(inner=True)
@@ -139,9 +210,11 @@ def _order_levels(search: Search, column: int, cells: Array) -> int:
 
 @kernel(inline=True)
 def _scan(
-    cells: Array, left: int, total: int, least: float, l2: float, best: float
+    cells: Array, first: int, left: int, total: int, least: float, l2: float, best: float
 ) -> tuple[float, int, int]:
-    """The best score above `best`, the cells on its left (0 if none), and their packed sum."""
+    """Of the cuts after cells from `first` on: the best score above `best`, the cells on its left
+    (0 if none), and their packed sum.
+    """
     slope, curvature = float(total >> 32), float(total & LOW_HALF)
     best_count, best_left = 0, 0
     for at in range(len(cells)):
@@ -153,6 +226,7 @@ def _scan(
         if (
             score > best * (left_divisor * right_divisor)
             and min(left_curvature, right_curvature) >= least
+            and at >= first
         ):
             best = score / (left_divisor * right_divisor) * (1 + 1e-12)
             best_count = at + 1

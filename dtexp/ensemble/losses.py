@@ -28,6 +28,7 @@ def weighted_quantile(values: Array, weights: Array, share: float) -> float:
 
 class Loss(ABC):
     refits_leaves = False  # whether a leaf's value is `best_step` rather than a Newton step
+    most_curvature = 1.0  # of one case
 
     @abstractmethod
     def start(self, targets: Array, weights: Array) -> Array:
@@ -92,6 +93,7 @@ class LogLoss(Loss):
 
     def __init__(self, n_classes: int) -> None:
         self.n_classes = n_classes
+        self.most_curvature = 0.25 if n_classes == 2 else 0.25 * n_classes / max(n_classes - 1, 1)
 
     def start(self, targets: Array, weights: Array) -> Array:
         totals = np.bincount(targets.astype(np.intp), weights, self.n_classes)
@@ -108,14 +110,16 @@ class LogLoss(Loss):
                 targets, scores[0], slopes.descent[0], slopes.curvature[0], slopes.losses
             )
             return slopes
-        shares = probabilities(scores.T).T
+        shares = np.ascontiguousarray(probabilities(scores.T).T)
         actual = targets.astype(np.intp), np.arange(len(targets))
+        losses = -np.log(np.maximum(shares[actual], 1e-300))
         # Each output moves as if the others stood still, so its step is damped (Friedman 2001).
-        damping = self.n_classes / max(self.n_classes - 1, 1)
-        descent = np.negative(shares, order="C")
+        curvature = 1 - shares
+        curvature *= shares
+        curvature *= self.n_classes / max(self.n_classes - 1, 1)
+        descent = np.negative(shares, out=shares)  # in place, since these are rows × classes
         descent[actual] += 1
-        curvature = np.ascontiguousarray(damping * shares * (1 - shares))
-        return Slopes(descent, curvature, -np.log(np.maximum(shares[actual], 1e-300)))
+        return Slopes(descent, curvature, losses)
 
 
 @kernel
@@ -133,8 +137,9 @@ def _finish_two_classes(
 
 def probabilities(scores: Array) -> Array:
     """Softmax over each row."""
-    shares = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return shares / shares.sum(axis=1, keepdims=True)
+    shares = scores - scores.max(axis=1, keepdims=True)
+    np.exp(shares, out=shares)
+    return np.divide(shares, shares.sum(axis=1, keepdims=True), out=shares)
 
 
 REGRESSION_LOSSES: dict[str, Callable[[], Loss]] = {

@@ -12,7 +12,8 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, check_random_state
 
 from dtexp.errors import DtexpError, abridge
-from dtexp.estimators.inputs import as_table, cost_table, prepare, sortable
+from dtexp.estimators.inputs import Table, as_table, cost_table, prepare, sortable
+from dtexp.grow.many_levels import for_subsets
 from dtexp.grow.training import Training
 from dtexp.jit import Array
 from dtexp.registry import Unsuited
@@ -24,6 +25,7 @@ from dtexp.tree.tree import decide
 class Estimator(BaseEstimator, ABC):
     """Takes frames with text, categories and gaps as they are."""
 
+    boosts = False
     schema_: Schema
     seed_: int
     costs_: Array | None  # of predicting each class (column) for each actual class (row)
@@ -66,7 +68,11 @@ class Estimator(BaseEstimator, ABC):
 
     def count_unseen(self, X: Any) -> dict[str, int]:
         """For each column with levels that training never saw, how many rows have one."""
-        return self.schema_.count_unseen(self.encode(X))
+        return self.schema_.count_unseen(self._own_columns(X))
+
+    def count_new_gaps(self, X: Any) -> dict[str, int]:
+        """For each column that had next to no gaps in training, how many rows have one."""
+        return self.schema_.count_new_gaps(self._own_columns(X))
 
     def check_settings(self, n_columns: int) -> None:
         """Refuse settings that no fit on that many columns could use. `fit` calls this too."""
@@ -76,6 +82,8 @@ class Estimator(BaseEstimator, ABC):
                 raise Unsuited(f"algo.{key} needs classes, and this target's task is regression.")
         if self.task == "regression" and getattr(self, "discretise", None) == "mdl":
             raise Unsuited("algo.discretise=mdl needs classes. For regression use quantile.")
+        if getattr(self, "many_levels", None) == "guarded" and not self.guards_levels:
+            raise Unsuited("algo.many_levels=guarded needs algo.categorical=subset.")
 
     def _checked_settings(self) -> dict[str, Any]:
         """The settings typed and in range, with `random_state` as a whole number."""
@@ -86,25 +94,36 @@ class Estimator(BaseEstimator, ABC):
         return settings | {"random_state": int(seed)}
 
     def _read_training(
-        self, X: Any, y: Any, sample_weight: Any, groups: Any, times: Any
+        self, X: Any, y: Any, sample_weight: Any, groups: Any, times: Any, seed: int = 0
     ) -> Training:
-        class_weight = getattr(self, "class_weight", None)
-        table = as_table(X)
+        settings, table = vars(self), as_table(X)
         self.check_settings(table.shape[1])
-        training = prepare(table, y, sample_weight, class_weight, self.task == "regression")
+        regression = self.task == "regression"
+        training = prepare(table, y, sample_weight, settings.get("class_weight"), regression)
         n_rows = len(training.targets)
-        return replace(
+        training = replace(
             training,
             groups=sortable(groups, n_rows, "groups"),
             times=sortable(times, n_rows, "times"),
-            n_jobs=getattr(self, "n_jobs", None),
+            n_jobs=settings.get("n_jobs"),
         )
+        if settings.get("categorical") == "multiway":
+            return training
+        return for_subsets(training, self.guards_levels, self.boosts, seed)
+
+    @property
+    def guards_levels(self) -> bool:
+        """Unless told to, not with surrogates, so that rpart's settings give rpart's tree."""
+        settings = vars(self)
+        if settings.get("categorical") == "multiway" or settings.get("many_levels") == "plain":
+            return False
+        return settings.get("many_levels") == "guarded" or settings.get("missing") != "surrogate"
 
     def _adopt(self, schema: Schema, named: bool) -> None:
         """Set the fitted attributes that scikit-learn expects."""
-        self.schema_, self.n_features_in_, self.costs_ = schema, len(schema.features), None
+        self.schema_, self.n_features_in_, self.costs_ = schema, len(schema.columns), None
         if named:
-            self.feature_names_in_ = np.array(schema.names, dtype=object)
+            self.feature_names_in_ = np.array(schema.columns, dtype=object)
         elif hasattr(self, "feature_names_in_"):
             del self.feature_names_in_
         if schema.classes is not None:
@@ -120,9 +139,14 @@ class Estimator(BaseEstimator, ABC):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
 
     def encode(self, X: Any) -> Array:
-        """The table as the engine's matrix. Columns go by name if training had names."""
+        """The table as the engine's matrix."""
+        table = self._own_columns(X)
+        return self.schema_.encode(table)
+
+    def _own_columns(self, X: Any) -> Table:
+        """Columns go by name if training had names."""
         self._check_fitted()
-        table, names = as_table(X), self.schema_.names
+        table, names = as_table(X), self.schema_.columns
         if isinstance(table, pd.DataFrame) and has_names(X) and hasattr(self, "feature_names_in_"):
             found = table.columns.tolist()
             if found != names:
@@ -136,7 +160,7 @@ class Estimator(BaseEstimator, ABC):
                 f"X has {table.shape[1]} features, but {type(self).__name__} is expecting "
                 f"{len(names)} features as input."
             )
-        return self.schema_.encode(table)
+        return table
 
 
 def has_names(X: Any) -> bool:

@@ -60,8 +60,10 @@ def any_estimator(
         raise DtexpError(f"algo.estimator={estimator} is not a scikit-learn estimator class.")
     try:
         model = found(**params or {})
-    except TypeError as problem:
-        raise DtexpError(f"algo.params: {problem}.") from None
+        if hasattr(model, "_parameter_constraints"):  # else it would complain only when fitted
+            model._validate_params()
+    except (TypeError, ValueError) as problem:
+        raise DtexpError(f"algo.params: {str(problem).rstrip('.')}.") from None
     if not (is_regressor if task == "regression" else is_classifier)(model):
         raise Unsuited(
             f"algo.estimator={estimator} does not suit {task}, which is this target's task."

@@ -1,5 +1,6 @@
 """What forests and boosting share: a list of trees whose outputs are summed."""
 
+import warnings
 from abc import abstractmethod
 from dataclasses import replace
 from typing import Any
@@ -7,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from dtexp.ensemble.joined import join
+from dtexp.errors import DtexpNotice
 from dtexp.estimators.base import Estimator
+from dtexp.grow.training import Training
 from dtexp.jit import Array
 from dtexp.tree import Schema, Tree
 from dtexp.tree.routing import Router
@@ -33,13 +36,24 @@ class Ensemble(Estimator):
     def measures(self) -> dict[str, float]:
         return {
             "tree/count": len(self.trees_),
-            "tree/leaves": sum(tree.n_leaves for tree in self.trees_),
+            "tree/leaves": sum(replace(tree).n_leaves for tree in self.trees_),
             "tree/nodes": sum(tree.n_nodes for tree in self.trees_),
             "tree/depth": max(replace(tree).depth for tree in self.trees_),
         }
 
     def series(self) -> dict[str, Array]:
         return self.curves_
+
+    def _tell_if_constant(self, training: Training, settings: dict[str, Any]) -> None:
+        if any(tree.n_nodes > 1 for tree in self.trees_):
+            return
+        cases = training.weights.sum() * settings.get("subsample", 1)
+        least, reason = settings["min_samples_leaf"], "no split passed the algorithm's rules"
+        if cases < 4 * least:
+            reason = f"algo.min_samples_leaf={least} leaves too few cases to split. Lower it"
+        elif cases < settings.get("min_samples_split", 0):
+            reason = "algo.min_samples_split is more than the cases there are. Lower it"
+        warnings.warn(f"The model is a constant: {reason}.", DtexpNotice, stacklevel=3)
 
     def _adopt_trees(
         self, schema: Schema, named: bool, trees: list[Tree], start: Array, curves: dict[str, Array]

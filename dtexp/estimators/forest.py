@@ -1,11 +1,12 @@
 """Random forests."""
 
 import math
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 
-from dtexp.ensemble.bagging import Bagging, votes
+from dtexp.ensemble.bagging import Bagging, OutOfBag, add_votes, votes
 from dtexp.errors import DtexpError
 from dtexp.estimators.base import Classifier, Regressor, has_names
 from dtexp.estimators.ensemble import Ensemble
@@ -24,40 +25,42 @@ class Forest(Ensemble):
     bootstrap: bool
     max_features: Any
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Ranking a column of many levels keeps each of `groups` together."""
         settings = self._checked_settings()
-        training = self._read_training(X, y, sample_weight, None, None)
+        self.seed_ = settings["random_state"]
+        training = self._read_training(X, y, sample_weight, groups, None, self.seed_)
         n_drawn = _count_columns(settings["max_features"], training)
         grower = build_grower(settings | {"max_features": n_drawn}, training)
-        trees, curve = self._bagging(settings, training).grow(grower, settings["oob_score"])
-        name = "forest/oob_mse" if self.task == "regression" else "forest/oob_accuracy"
-        self.seed_ = settings["random_state"]
-        self._adopt_trees(
-            training.schema,
-            has_names(X),
-            trees,
-            np.zeros(1),
-            {} if np.isnan(curve).all() else {name: curve},
-        )
+        trees, out_of_bag = self._bagging(settings, training).grow(grower, settings["oob_score"])
+        curves = _curves(out_of_bag, training) if out_of_bag.is_scored.any() else {}
+        self._adopt_trees(training.schema, has_names(X), trees, np.zeros(1), curves)
+        self._tell_if_constant(training, settings)
         return self
 
     @property
     def oob_score_(self) -> float:
-        """Accuracy, or mean squared error, of each row's votes from the trees that left it out."""
+        """Accuracy, or R², of each row's votes from the trees that left it out."""
         self._check_fitted()
-        for curve in self.curves_.values():
-            return float(curve[-1])
-        raise AttributeError("An out-of-bag score needs bootstrap=True and oob_score=True.")
+        if not self.curves_:
+            raise AttributeError("An out-of-bag score needs bootstrap=True and oob_score=True.")
+        name = "forest/oob_r2" if self.task == "regression" else "forest/oob_accuracy"
+        return float(self.curves_[name][-1])
 
-    def permutation_importances(self, X: Any, y: Any, sample_weight: Any = None) -> Array:
+    def permutation_importances(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None
+    ) -> Array:
         """The rise in out-of-bag error when each column is shuffled. Pass what `fit` had."""
         self._check_fitted()
         if not self.bootstrap:
             raise DtexpError(
                 "Permutation importances use out-of-bag rows, so they need bootstrap=True."
             )
-        training = self._read_training(X, y, sample_weight, None, None)
-        if training.schema != self.schema_:
+        training = self._read_training(X, y, sample_weight, groups, None, self.seed_)
+        if (training.schema.names, training.schema.classes) != (
+            self.schema_.names,
+            self.schema_.classes,
+        ):
             raise DtexpError("These are not the columns and classes that the forest was fitted on.")
         settings = self._checked_settings() | {"random_state": self.seed_}
         return self._bagging(settings, training).permutation_importances(self.trees_)
@@ -85,14 +88,28 @@ class Forest(Ensemble):
         return votes(tree, self.voting == "hard")
 
     def _estimate(self, values: Array) -> Array:
-        return self._sum_trees(values) / len(self.trees_)
+        if self.trees_[0].is_dense:
+            return self._sum_trees(values) / len(self.trees_)
+        sums = np.zeros((len(values), self.trees_[0].width))
+        for tree in self.trees_:
+            add_votes(replace(tree), self.voting == "hard", values, sums)
+        return np.divide(sums, len(self.trees_), out=sums)
+
+
+def _curves(out_of_bag: OutOfBag, training: Training) -> dict[str, Array]:
+    loss, is_scored = out_of_bag
+    if not training.schema.is_regression:
+        return {"forest/oob_accuracy": 1 - loss}
+    targets, weights = training.targets[is_scored], training.weights[is_scored]
+    variance = np.average((targets - np.average(targets, weights=weights)) ** 2, weights=weights)
+    return {"forest/oob_mse": loss, "forest/oob_r2": 1 - loss / (variance or 1)}
 
 
 def _count_columns(wanted: Any, training: Training) -> int:
-    n_columns = len(training.schema.features)
+    n_columns = sum(not feature.is_ignored for feature in training.schema.features)
     if isinstance(wanted, int):
         return wanted
-    counts = {None: n_columns, "sqrt": math.sqrt(n_columns), "log2": math.log2(n_columns)}
+    counts = {None: n_columns, "sqrt": math.sqrt(n_columns), "log2": math.log2(n_columns or 1)}
     counts["auto"] = n_columns / 3 if training.schema.is_regression else counts["sqrt"]
     return max(int(wanted * n_columns if isinstance(wanted, float) else counts[wanted]), 1)
 

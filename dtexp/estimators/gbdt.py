@@ -19,6 +19,7 @@ from dtexp.tree import Tree
 class Boosting(Ensemble):
     """After `fit`: `trees_`, `start_`, `n_estimators_`, `curves_`, `feature_importances_`."""
 
+    boosts = True
     loss: Any
 
     def fit(
@@ -26,7 +27,7 @@ class Boosting(Ensemble):
     ) -> Self:
         """Early stopping keeps each of `groups` together, and the order of `times`."""
         settings = BoostingSettings(**self._checked_settings())
-        training = self._read_training(X, y, sample_weight, groups, times)
+        training = self._read_training(X, y, sample_weight, groups, times, settings.random_state)
         loss: Loss = LogLoss(training.width)
         if self.task == "regression":
             name = "squared_error" if settings.loss == "auto" else settings.loss
@@ -36,6 +37,7 @@ class Boosting(Ensemble):
         self._adopt_trees(
             training.schema, has_names(X), boosted.trees, boosted.start, boosted.curves
         )
+        self._tell_if_constant(training, vars(settings))
         return self
 
     @property
@@ -66,7 +68,9 @@ class Boosting(Ensemble):
         return tree.value
 
     def _estimate(self, values: Array) -> Array:
-        return self._link(self._sum_trees(values) + self.start_)
+        scores = self._sum_trees(values)
+        scores += self.start_
+        return self._link(scores)
 
     def _link(self, scores: Array) -> Array:
         if self.schema_.classes is None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,13 @@ from sklearn.utils.validation import check_array, check_consistent_length, colum
 from dtexp.errors import DtexpError, abridge, unknown
 from dtexp.grow.training import Training
 from dtexp.jit import Array
-from dtexp.tree import Schema
+from dtexp.tree import Feature, Schema
 from dtexp.tree.schema import level_text
 
 MOST_CLASSES = 1000
 LARGEST_TARGET = 1e60  # held-out errors are raised to the fourth power
+# A column needs so many cases with a gap, or this share, to learn where gaps belong.
+ENOUGH_GAPS, ENOUGH_GAP_SHARE = 10, 0.01
 
 Table = pd.DataFrame | Array
 
@@ -56,12 +59,13 @@ def prepare(
             f"The target y contains NaN or is missing in row {row + 1}. Drop such rows."
         )
     weights = _sample_weights(sample_weight, len(labels))
+    counts = weights.copy() if sample_weight is not None and not (weights % 1).any() else None
     classes = None
     if regression:
         targets = _numbers(labels)
     else:
         classes, targets = _classes(labels, declared)
-        weights *= _class_weights(class_weight, classes, targets, weights)[targets]
+        weights *= class_weights(class_weight, classes, targets, weights)[targets]
     counted = weights > 0
     if not counted.any():
         raise DtexpError(
@@ -72,12 +76,20 @@ def prepare(
     schema = Schema.infer(table if counted.all() else table[counted], classes)
     n_declared = max(len(classes or ()), 0 if declared is None else len(declared))
     values = schema.encode(table)
-    had_gaps: Any = np.isnan(values).any(axis=0).tolist()
-    if any(had_gaps):
-        pairs = zip(schema.features, had_gaps, strict=True)
-        features = (replace(each, had_gaps=True) if had else each for each, had in pairs)
-        schema = replace(schema, features=tuple(features))
-    return Training(schema, values, targets.astype(np.float64), weights, n_declared)
+    features = _with_gaps_noted(schema.features, values, weights)
+    schema = replace(schema, features=features, is_weighted=bool((weights[counted] != 1).any()))
+    return Training(schema, values, targets.astype(np.float64), weights, n_declared, counts=counts)
+
+
+def _with_gaps_noted(
+    features: tuple[Feature, ...], values: Array, weights: Array
+) -> tuple[Feature, ...]:
+    is_gap, noted = np.isnan(values), list(features)
+    enough = min(ENOUGH_GAPS, ENOUGH_GAP_SHARE * weights.sum())
+    for at in np.flatnonzero(is_gap.any(axis=0)).tolist():
+        knows_gaps = bool(weights.sum(where=is_gap[:, at]) >= enough)
+        noted[at] = replace(noted[at], had_gaps=True, knows_gaps=knows_gaps)
+    return tuple(noted)
 
 
 def sortable(keys: Any, n_rows: int, name: str) -> Array | None:
@@ -158,7 +170,9 @@ def _sample_weights(sample_weight: Any, n_rows: int) -> Array:
     return weights
 
 
-def _class_weights(class_weight: Any, classes: list[Any], targets: Array, weights: Array) -> Array:
+def class_weights(
+    class_weight: Any, classes: list[Any], targets: Array, weights: Array | None
+) -> Array:
     if class_weight is None:
         return np.ones(len(classes))
     if class_weight == "balanced":
@@ -166,7 +180,9 @@ def _class_weights(class_weight: Any, classes: list[Any], targets: Array, weight
         return np.divide(
             totals[totals > 0].mean(), totals, out=np.ones(len(classes)), where=totals > 0
         )
-    if not isinstance(class_weight, dict):
+    if not isinstance(class_weight, dict) or not all(
+        isinstance(each, Real) for each in class_weight.values()
+    ):
         raise DtexpError(
             f"class_weight={class_weight!r} must be 'balanced' or a weight for each class."
         )

@@ -18,13 +18,12 @@ from dtexp.estimators.trees import TreeEstimator
 from dtexp.files import written_whole
 from dtexp.pruning.result import NEVER, Pruned, Steps
 from dtexp.settings.pruners import Pruner
+from dtexp.settings.versions import FORMAT_VERSION, VERSION_1_ALGO, VERSION_1_PEP
 from dtexp.tree import Schema
 from dtexp.tree.format import Damaged, Index, StoredTree, require, restore_tree, store_tree
 from dtexp.tree.schema import level_text
-from dtexp.tree.splits import SPREAD
 
 FORMAT = "dtexp-model"
-VERSION = 1
 
 Columns = dict[str, list[int | float | str | None]]
 
@@ -65,7 +64,7 @@ def save(model: Estimator, path: str | PathLike[str]) -> None:
     }
     stored = StoredModel(
         FORMAT,
-        VERSION,
+        FORMAT_VERSION,
         own.__name__,
         {name: _plain(value) for name, value in params.items()},
         model.seed_,
@@ -91,16 +90,37 @@ def load(path: str | PathLike[str]) -> Any:
         content = Path(path).expanduser().read_bytes()
         header = msgspec.json.decode(content, type=Header)
         require(header.format == FORMAT and header.version > 0, "it is some other kind of file")
-        if header.version > VERSION:
+        if header.version > FORMAT_VERSION:
             raise DtexpError(
                 f"{path} has format version {header.version}, and this dtexp reads up to "
-                f"{VERSION}. Upgrade dtexp."
+                f"{FORMAT_VERSION}. Upgrade dtexp."
             )
-        return _restore(msgspec.json.decode(content, type=StoredModel))
+        stored = msgspec.json.decode(content, type=StoredModel)
+        return _restore(_from_version_1(stored) if stored.version == 1 else stored)
     except OSError as problem:
         raise DtexpError(f"The model {path} cannot be read: {problem.strerror}.") from None
     except (msgspec.DecodeError, Damaged, RecursionError, UnicodeError) as problem:
         raise DtexpError(f"{path} is not a whole dtexp model: {problem}.") from None
+
+
+def _from_version_1(stored: StoredModel) -> StoredModel:
+    """Settings that are new take the values that grow such a model again."""
+    features = tuple(replace(each, knows_gaps=each.had_gaps) for each in stored.schema.features)
+    is_weighted = stored.params.get("class_weight") is not None
+    stored.schema = replace(stored.schema, features=features, is_weighted=is_weighted)
+    stored.params |= VERSION_1_ALGO
+    prune = stored.params.get("prune")
+    if "pep" in (prune, isinstance(prune, dict) and prune.get("name")):
+        given = prune if isinstance(prune, dict) else {"name": prune}
+        stored.params["prune"] = given | VERSION_1_PEP
+    if errors := stored.curves.get("forest/oob_mse"):
+        # It lacks the target's variance, which each tree's root has for its own sample.
+        roots = (msgspec.json.decode(raw, type=StoredTree).impurity[:1] for raw in stored.trees)
+        variance = np.mean([each for root in roots for each in root] or 1) or 1
+        stored.curves["forest/oob_r2"] = [
+            None if each is None else 1 - each / variance for each in errors
+        ]
+    return stored
 
 
 def _estimators() -> dict[str, Any]:
@@ -151,13 +171,8 @@ def _restore_ensemble(model: Ensemble, stored: StoredModel, trees: Iterable[Stor
         "its trees do not match its classes",
     )
     members = [restore_tree(tree, schema) for tree in trees]
-    spreads = isinstance(model, Boosting) and any(
-        (tree.splits["gap_branch"] == SPREAD).any() for tree in members
-    )
-    require(
-        not spreads and all(stored.curves.values()),
-        "a boosted tree divides rows, or a curve is empty",
-    )
+    require(all(stored.curves.values()), "a curve is empty")
+    require(len({tree.is_dense for tree in members}) == 1, "its trees differ in their counts")
     model._adopt_trees(
         stored.schema,
         stored.named_features,
@@ -173,9 +188,17 @@ def _check_schema(schema: Schema, regression: bool) -> None:
     require(
         len({isinstance(label, str) for label in schema.classes or ()}) < 2, "its classes are mixed"
     )
-    for names in (schema.names, schema.classes, *(feature.levels for feature in schema.features)):
+    for names in (schema.classes, *(feature.levels for feature in schema.features)):
         require(len(set(names or ())) == len(names or ()), "a name is repeated")
-    require(~(schema.is_category & schema.is_date), "a feature has both levels and dates")
+    require(schema.names[: len(schema.columns)] == schema.columns, "a name is repeated")
+    for at, feature in enumerate(schema.features):
+        n_kinds = (feature.levels is not None) + feature.is_date + feature.is_time
+        require(n_kinds < 2, "a feature is of two kinds")
+        ranks_fit = feature.levels is not None and len(feature.ranks or ()) == len(feature.levels)
+        require(
+            ranks_fit or (feature.ranks is None and at < len(schema.columns)),
+            "a feature's ranks do not match its levels",
+        )
 
 
 def _store_pruning(pruned: Pruned) -> StoredPruning:

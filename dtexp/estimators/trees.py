@@ -10,11 +10,11 @@ import pandas as pd
 from dtexp.estimators.base import Classifier, Estimator, Regressor, has_names
 from dtexp.estimators.growers import build_grower
 from dtexp.grow.replay import Replay, replay
-from dtexp.grow.training import Training
 from dtexp.jit import Array
 from dtexp.pruning import Context, Pruned
 from dtexp.pruning.apply import context_for, grow_and_prune, resolve
 from dtexp.settings.algorithms import C45Settings, ID3Settings, RegressionTreeSettings, TreeSettings
+from dtexp.settings.pruners import Pruner
 from dtexp.tree import Tree
 
 
@@ -26,18 +26,26 @@ class TreeEstimator(Estimator):
 
     tree_: Tree
     pruned_: Pruned
+    prune: Any
 
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, times: Any = None
     ) -> Self:
         """A pruner's inner splits keep each of `groups` together, and the order of `times`."""
         settings = self._checked_settings()
-        context, method = self._plan(
-            settings, self._read_training(X, y, sample_weight, groups, times)
-        )
+        context, method = self._plan(settings, (X, y, sample_weight, groups, times))
         self._adopt_tree(grow_and_prune(context, method), has_names(X))
         self.seed_ = settings["random_state"]
         return self
+
+    def set_params(self, **params: Any) -> Self:
+        """`prune__alpha` and its like reach a pruner that was given by name too."""
+        prune = params.get("prune", self.prune)
+        keys = [key for key in params if key.startswith("prune__")]
+        if keys and not isinstance(prune, Pruner):
+            given = {key.removeprefix("prune__"): params.pop(key) for key in keys}
+            params["prune"] = resolve(resolve(prune, self.task) | given, self.task)
+        return super().set_params(**params)
 
     def at_step(self, step: int) -> Self:
         """A fitted model with the tree of one row of `pruning_sequence_`. Nothing is refitted."""
@@ -95,30 +103,25 @@ class TreeEstimator(Estimator):
         """Search each node again on the data that `fit` had, keeping every candidate."""
         self._check_fitted()
         settings = self._checked_settings() | {"random_state": self.seed_}
-        context, _ = self._plan(settings, self._read_training(X, y, sample_weight, groups, times))
+        context, _ = self._plan(settings, (X, y, sample_weight, groups, times))
         return replay(context.grower, context.rows, self.pruned_.steps.nodes, max_depth)
 
     def _estimate(self, values: Array) -> Array:
         return self.tree_.predict(values)
 
     def _choose(self, values: Array) -> Array:
-        """A row that ends at one node takes that node's class, without its probabilities."""
-        if self.costs_ is not None:
-            return super()._choose(values)
-        nodes = self.tree_.router.land_all(values)
-        chosen = self.tree_.label.take(nodes)
-        if len(divided := np.flatnonzero(nodes < 0)):
-            chosen[divided] = super()._choose(values[divided])
-        return chosen
+        return self.tree_.classify(values) if self.costs_ is None else super()._choose(values)
 
     def _adopt_tree(self, pruned: Pruned, named: bool) -> None:
         self.pruned_, self.tree_ = pruned, pruned.tree
         self._adopt(self.tree_.schema, named)
 
-    def _plan(self, settings: dict[str, Any], training: Training) -> tuple[Context, dict[str, Any]]:
+    def _plan(
+        self, settings: dict[str, Any], data: tuple[Any, Any, Any, Any, Any]
+    ) -> tuple[Context, dict[str, Any]]:
         """The context to grow and prune in, and the pruner with its settings."""
         method = resolve(settings["prune"], self.task)
-        grower = build_grower(settings, training)
+        grower = build_grower(settings, self._read_training(*data, seed=settings["random_state"]))
         return context_for(grower, method, settings["random_state"], settings["n_jobs"]), method
 
 

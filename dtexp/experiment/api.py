@@ -1,9 +1,10 @@
 """Runs and worked solutions from Python."""
 
+import warnings
 from pathlib import Path
 from typing import Any
 
-from dtexp.errors import DtexpError
+from dtexp.errors import DtexpError, DtexpNotice
 from dtexp.estimators.trees import TreeEstimator
 from dtexp.experiment.composing import compose
 from dtexp.experiment.job import prepare_job
@@ -17,7 +18,10 @@ def run(*overrides: str, config_dir: str | Path | None = None) -> Result:
     from dtexp.experiment.tracking.store import open_store
 
     job = prepare_job(compose(overrides, config_dir))
-    return run_logged(job, open_store(job.config.tracking))
+    result = run_logged(job, open_store(job.config.tracking))
+    if result.why_unlogged:
+        warnings.warn(result.why_unlogged, DtexpNotice, stacklevel=2)
+    return result
 
 
 def explain(model: Any, X: Any, y: Any, max_depth: int | None = None, **fit_arguments: Any) -> str:

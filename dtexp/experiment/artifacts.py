@@ -12,9 +12,11 @@ from dtexp.experiment.result import Result
 from dtexp.experiment.run_report import run_report
 from dtexp.experiment.summary import column_table
 from dtexp.experiment.tracking.model import write_mlflow_model
+from dtexp.export.rules import left_out_notice
 from dtexp.export.spreadsheet import write_csv
 from dtexp.report.picture import draw_tree
 from dtexp.report.text import tree_lines
+from dtexp.settings.versions import FORMAT_VERSION
 
 MOST_TEXT_NODES = 20_000
 _NUMBERS_ONLY = ("folds", "pruning", "lift")  # these need no byte-order mark for Excel
@@ -22,7 +24,12 @@ _NUMBERS_ONLY = ("folds", "pruning", "lift")  # these need no byte-order mark fo
 
 def write_artifacts(result: Result, folder: Path) -> None:
     job, model, classes = result.job, result.model, result.job.data.classes
-    plain = job.config.as_plain() | {"data_digest": job.data.digest}
+    about = {
+        "format_version": FORMAT_VERSION,
+        "data_digest": job.data.digest,
+        "sources": job.sources,
+    }
+    plain = job.config.as_plain() | about
     texts = {"config.yaml": yaml.safe_dump(plain, allow_unicode=True, sort_keys=False)}
     tables = {"folds": result.folds, "columns": column_table(job.data)}
     if classes:
@@ -39,6 +46,7 @@ def write_artifacts(result: Result, folder: Path) -> None:
         texts["tree.txt"] = "".join(f"{line}\n" for line in lines)
         texts["tree.svg"] = draw_tree(model.tree_, job.name, model.costs_)
         tables |= {"pruning": model.pruning_sequence_, "rules": performance.rules(result, model)}
+        result.notices += left_out_notice(model.tree_, len(tables["rules"]))
     texts["report.html"] = run_report(result, tables)
     for name, text in texts.items():
         (folder / name).write_text(text, encoding="utf-8")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -38,9 +39,20 @@ def from_hydra(composed: DictConfig, about: Any) -> Config:
         if isinstance(plain.get(group), Mapping):
             plain[group]["option"] = about.runtime.choices.get(group)
     sources = about.runtime.config_sources
-    return parse(
-        plain, [each.path for each in sources if each.schema == "file" and Path(each.path) != CONF]
-    )
+    folders = [each.path for each in sources if each.schema == "file" and Path(each.path) != CONF]
+    _refuse_hidden_options(about.runtime.choices, folders)
+    return parse(plain, folders)
+
+
+def _refuse_hidden_options(choices: Mapping[str, Any], folders: list[str]) -> None:
+    """Hydra takes the built-in file where a user's has the same name."""
+    for group, folder in product((*GROUPS, "experiment"), folders):
+        own, built_in = (Path(root, group, f"{choices.get(group)}.yaml") for root in (folder, CONF))
+        if own.is_file() and built_in.is_file() and own.read_bytes() != built_in.read_bytes():
+            raise DtexpError(
+                f"{own} is named like a built-in {group}, which would run instead. Rename it, "
+                f"such as to my_{own.name}, and choose {group}=my_{own.stem}."
+            )
 
 
 @contextmanager

@@ -12,8 +12,9 @@ from dtexp.data.names import find
 from dtexp.errors import DtexpError, abridge
 from dtexp.estimators.inputs import sortable
 from dtexp.experiment.config import Config
+from dtexp.jit import Array
 from dtexp.resampling import Split, Splitter
-from dtexp.settings.run import CrossValidation
+from dtexp.settings.run import USUAL_FOLDS
 from dtexp.tree.schema import level_text
 
 
@@ -48,14 +49,15 @@ def plan_evaluation(config: Config, data: Dataset) -> Plan:
         raise DtexpError(
             f"eval.column: '{times.name}' must hold dates or numbers, not '{times.iloc[0]}'."
         )
-    strata = data.truth if data.classes else None
     splitter = Splitter(
         n_rows,
-        strata,
-        sortable(groups, n_rows, "eval.group"),
+        data.truth if data.classes else None,
+        _merged(sortable(groups, n_rows, "eval.group"), data.copies),
         sortable(times, n_rows, "eval.column"),
     )
-    if splitter.most_folds < (2 if times is None else 1):
+    if (groups is not None or times is not None) and splitter.most_folds < (
+        2 if times is None else 1
+    ):
         raise DtexpError(
             "The column for eval.group or eval.column has one value, so nothing can be held out."
         )
@@ -63,9 +65,9 @@ def plan_evaluation(config: Config, data: Dataset) -> Plan:
     if config.eval.name == "none":
         return Plan(data, splitter, [], "no test")
     if config.eval.name == "cv":
-        return _cross_validation(data, splitter, settings["folds"], settings["repeats"], rng)
+        return _cross_validation(data, splitter, settings, rng)
     if config.eval.name == "file":
-        return _test_file(data, config)
+        return _test_file(data, config, splitter.groups)
     if times is not None and settings["start"] is not None:
         split = _split_at(times, settings["start"])
     else:
@@ -78,20 +80,39 @@ def plan_evaluation(config: Config, data: Dataset) -> Plan:
     return Plan(data, splitter, [split], f"{len(split[1]):,} test rows{since}", tests_final=True)
 
 
+def _merged(groups: Array | None, copies: Array | None) -> Array | None:
+    """Groups that share a copy become one."""
+    if groups is None or copies is None:
+        return copies if groups is None else groups
+    from scipy.sparse import coo_array, csgraph
+
+    size = groups.max() + copies.max() + 2
+    links = coo_array((np.ones(len(groups)), (groups, groups.max() + 1 + copies)), (size, size))
+    return csgraph.connected_components(links, directed=False)[1][groups]
+
+
 def _cross_validation(
-    data: Dataset, splitter: Splitter, wanted: int, repeats: int, rng: np.random.Generator
+    data: Dataset, splitter: Splitter, settings: dict[str, Any], rng: np.random.Generator
 ) -> Plan:
+    wanted, repeats = settings["folds"] or USUAL_FOLDS, settings["repeats"]
     n_folds, notices = min(wanted, splitter.most_folds), []
+    if n_folds < 2:
+        raise DtexpError("The rows are all copies of one. Set dataset.copies=apart.")
     if data.classes:
-        sizes = np.bincount(data.truth)
-        runner_up = int(np.sort(sizes)[-2])
-        # Every fold should hold two classes, unless leave-one-out was asked for.
-        if runner_up > 1 and not wanted == len(data.table) != CrossValidation.folds:
+        units = np.arange(len(data.truth)) if splitter.groups is None else splitter.groups
+        pairs = np.unique(units * len(data.classes) + data.truth)
+        sizes = np.bincount(pairs % len(data.classes))  # the rows, or groups, that have each class
+        runner_up, leaves_one_out = (
+            int(np.sort(sizes)[-2]),
+            settings["folds"] == splitter.most_folds,
+        )
+        if runner_up > 1 and not leaves_one_out:  # so that every fold holds two classes
             n_folds = min(n_folds, runner_up)
         rare = [label for label, size in zip(data.classes, sizes, strict=True) if size < n_folds]
-        if rare:
+        if rare and not leaves_one_out:
+            unit = "rows" if splitter.groups is None else "groups"
             notices.append(
-                f"Class {abridge(rare, 8)}: fewer rows than folds, so some folds lack it."
+                f"Class {abridge(rare, 8)}: fewer {unit} than folds, so some folds lack it."
             )
     if n_folds < wanted:
         notices.append(f"The data allows {n_folds} folds, not {wanted}.")
@@ -128,7 +149,7 @@ def _split_at(times: "pd.Series[Any]", start: Any) -> Split:
     return np.flatnonzero(~later), np.flatnonzero(later)
 
 
-def _test_file(data: Dataset, config: Config) -> Plan:
+def _test_file(data: Dataset, config: Config, groups: Array | None) -> Plan:
     test, notices = read_like(data, config.dataset.settings | config.eval.settings)
     target = data.target_name
     if data.classes:
@@ -143,6 +164,13 @@ def _test_file(data: Dataset, config: Config) -> Plan:
     both = replace(data, table=table, training_dtypes=data.features.dtypes.to_dict())
     rows = np.arange(len(both.table))
     split = rows[: len(data.table)], rows[len(data.table) :]
-    return Plan(
-        both, Splitter(len(rows)), [split], f"{len(test):,} rows of a test file", True, 1, notices
+    if both.copies is not None and (
+        n_seen := np.isin(both.copies[split[1]], both.copies[split[0]]).sum()
+    ):
+        notices.append(
+            f"Test rows that are copies of training rows, which flatters the scores: {n_seen:,}."
+        )
+    splitter = Splitter(
+        len(rows), groups=None if groups is None else np.pad(groups, (0, len(test)))
     )
+    return Plan(both, splitter, [split], f"{len(test):,} rows of a test file", True, 1, notices)

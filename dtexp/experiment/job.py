@@ -1,22 +1,25 @@
 """A configuration joined with its data: every choice settled, and known to make sense."""
 
 import hashlib
+import pkgutil
+import sys
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import sklearn
 
-import dtexp
 from dtexp.data import Dataset
 from dtexp.data.loading import load_dataset
 from dtexp.data.names import find
 from dtexp.estimators.base import Estimator
-from dtexp.estimators.inputs import cost_table
+from dtexp.estimators.inputs import class_weights, cost_table
 from dtexp.experiment.config import Choice, Config
 from dtexp.experiment.evaluation import Plan, plan_evaluation, steering_columns
 from dtexp.experiment.scores import Predictions, score
+from dtexp.experiment.sources import own_digest, source_digest
 from dtexp.jit import Array
 from dtexp.registry import ALGORITHMS, CRITERIA, PRUNERS, Unsuited
 from dtexp.settings.checking import parameters
@@ -52,16 +55,41 @@ class Job:
         )
 
     @cached_property
+    def sources(self) -> dict[str, str]:
+        """By group, a digest of each chosen method's code, unless that is dtexp's own."""
+        chosen = {}
+        for registry in (ALGORITHMS, CRITERIA, PRUNERS):
+            name = self.config.choices[registry.group].name
+            target = name != "auto" and registry.get(name).targets[self.data.task]
+            if target and not (isinstance(target, str) and target.startswith("dtexp.")):
+                chosen[registry.group] = registry.get(name).load(self.data.task)
+        if self.config.algo.name == "sklearn":
+            chosen["algo"] = pkgutil.resolve_name(self.config.algo.settings["estimator"])
+        return {group: source_digest(thing) for group, thing in chosen.items()}
+
+    @property
+    def params(self) -> dict[str, Any]:
+        """All that tells this job from another on the same data."""
+        return self.config.params() | {
+            f"{group}.source": own for group, own in self.sources.items()
+        }
+
+    @cached_property
     def identity(self) -> str:
         """Equal for two jobs that must give the same result."""
-        facts = (sorted(self.config.params().items()), self.data.digest, dtexp.__version__)
+        config = self.config
+        names = [choice.name for choice in config.choices.values()]
+        plugins = [sys.modules[name.removesuffix(".py")] for name in config.run.plugins or ()]
+        code = own_digest(), *map(source_digest, plugins), np.__version__, sklearn.__version__
+        facts = sorted(self.params.items()), names, self.data.name, self.data.digest, code
         return hashlib.sha256(repr(facts).encode()).hexdigest()[:32]
 
     def training_part(self, rows: Array) -> tuple[Any, Any, dict[str, Array]]:
         """The arguments of `fit` for some rows: features, target, and those that go by name."""
         data, splitter = self.data, self.plan.splitter
-        extras = {"sample_weight": data.weights, "groups": splitter.groups, "times": splitter.times}
+        extras = {"groups": splitter.groups, "times": splitter.times}
         given = {key: values[rows] for key, values in extras.items() if values is not None}
+        given |= {"sample_weight": data.weights_of(rows)} if data.weight_name else {}
         return data.training_features(rows), data.target.take(rows), given
 
     def new_model(self, n_jobs: int) -> Any:
@@ -94,7 +122,7 @@ def prepare_job(config: Config) -> Job:
         criterion = Choice(own, own, {})
     else:
         CRITERIA.get(criterion.name, data.task)
-    settled = {"task": data.task, "positive": data.positive}
+    settled = {"task": data.task, "positive": data.positive, "weight_kind": data.weight_kind}
     config = replace(
         config,
         dataset=_with_whole_path(
@@ -105,11 +133,17 @@ def prepare_job(config: Config) -> Job:
         criterion=criterion,
         run=replace(config.run, metric=config.run.metric or _default_metric(data)),
     )
-    job = Job(config, plan_evaluation(config, data))
+    plan = plan_evaluation(config, data)
+    if config.eval.name == "cv" and config.eval.settings["folds"] is None:
+        folds = {"folds": len(plan.splits) // plan.repeats}
+        config = replace(config, eval=replace(config.eval, settings=config.eval.settings | folds))
+    job = Job(config, plan)
     _check_metric(job)
     model = job.new_model(1)
     if isinstance(model, Estimator):
         model.check_settings(len(data.feature_names))
+        if data.classes:  # a weight of the wrong shape is told before there is a run
+            class_weights(config.algo.settings.get("class_weight"), data.classes, data.truth, None)
     return job
 
 

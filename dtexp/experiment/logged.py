@@ -1,7 +1,6 @@
 """Running a job as an MLflow run whose status tells the truth."""
 
 import shutil
-import tempfile
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -17,6 +16,7 @@ from dtexp.experiment.runner import run_job
 from dtexp.experiment.secrets import redact
 from dtexp.experiment.tracking import writing
 from dtexp.experiment.tracking.store import Store, TrackingError
+from dtexp.files import draft_in
 from dtexp.settings.run import Tracking
 
 
@@ -27,23 +27,33 @@ def run_logged(
     on_fit: Callable[[int, int], None] = lambda done, total: None,
 ) -> Result:
     """Run and log a job. If the store is away, the result is kept for `dtexp sync`."""
-    record = opening_record(job)
+    record, reason = opening_record(job), "The tracking store does not answer."
     record.tags |= {writing.PARENT_TAG: parent_id} if parent_id else {}
-    with suppress(TrackingError):
+    try:
         record.run_id = writing.start_run(store, record.name, record.tags) if store else None
+    except TrackingError as problem:
+        reason = problem.reason
     with _ended_on_failure(store, record), _scratch_folder(job.config.tracking) as folder:
         result = run_job(job, on_fit)
         (folder / "artifacts").mkdir()
         write_artifacts(result, folder / "artifacts")
-        record = completed(record, result)
-        if store and record.run_id:
-            with suppress(TrackingError):
+        record = completed(
+            record, result, sorted(each.name for each in (folder / "artifacts").iterdir())
+        )
+        try:
+            if store and record.run_id:
                 _finish(store, record.run_id, record, folder)
                 result.run_id = record.run_id
+        except TrackingError as problem:
+            reason = problem.reason
         if result.run_id is None:
             (folder / "record.json").write_bytes(msgspec.json.encode(record))
-            unlogged_folder(job.config.tracking).mkdir(exist_ok=True)
-            folder.rename(unlogged_folder(job.config.tracking) / uuid.uuid4().hex)
+            kept = unlogged_folder(job.config.tracking)
+            kept.mkdir(exist_ok=True)
+            folder.rename(kept / uuid.uuid4().hex)
+            result.why_unlogged = (
+                f"{reason}\nThe result is kept in {kept}; log it later with `dtexp sync`."
+            )
     return result
 
 
@@ -51,19 +61,31 @@ def unlogged_folder(tracking: Tracking) -> Path:
     return Path(tracking.dir).expanduser() / "unlogged"
 
 
-def log_kept_results(store: Store, tracking: Tracking) -> int:
-    """Log the results that were kept while the store was away, and return their number."""
-    kept = sorted(unlogged_folder(tracking).glob("*/record.json"))
-    for path in kept:
+def log_kept_results(store: Store, tracking: Tracking, parent_id: str | None = None) -> int:
+    """Log the results that were kept while the store was away, and return their number.
+
+    One that is refused holds up no other, and is an error unless it is not that parent's.
+    """
+    n_logged, refusals = 0, []
+    for path in sorted(unlogged_folder(tracking).glob("*/record.json")):
         record = msgspec.json.decode(path.read_bytes(), type=Record)
-        if record.run_id is None or not store.search(
-            f"attributes.run_id = '{record.run_id}'", limit=1
-        ):
-            record.run_id = writing.start_run(store, record.name, record.tags)
-            path.write_bytes(msgspec.json.encode(record))  # so a second try starts no second run
-        _finish(store, record.run_id, record, path.parent)
-        shutil.rmtree(path.parent)
-    return len(kept)
+        try:
+            _log_kept(store, record, path)
+            n_logged += 1
+        except TrackingError as refusal:
+            refusals += [refusal] * (parent_id in (None, record.tags.get(writing.PARENT_TAG)))
+            store.search(limit=1)  # raises if the store is away altogether
+    if refusals:
+        raise refusals[0]
+    return n_logged
+
+
+def _log_kept(store: Store, record: Record, path: Path) -> None:
+    if record.run_id is None or not store.search(f"attributes.run_id = '{record.run_id}'", limit=1):
+        record.run_id = writing.start_run(store, record.name, record.tags)
+        path.write_bytes(msgspec.json.encode(record))  # so a second try starts no second run
+    _finish(store, record.run_id, record, path.parent)
+    shutil.rmtree(path.parent)
 
 
 def _finish(store: Store, run_id: str, record: Record, folder: Path) -> None:
@@ -74,8 +96,9 @@ def _finish(store: Store, run_id: str, record: Record, folder: Path) -> None:
 @contextmanager
 def _scratch_folder(tracking: Tracking) -> Iterator[Path]:
     Path(tracking.dir).expanduser().mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".draft-", dir=Path(tracking.dir).expanduser()) as name:
-        yield Path(name)
+    with draft_in(Path(tracking.dir).expanduser()) as folder:
+        folder.mkdir()
+        yield folder
 
 
 @contextmanager

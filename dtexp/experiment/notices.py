@@ -1,20 +1,81 @@
 """What a person should know about a fitted model."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from dtexp.errors import abridge
+import numpy as np
+
+from dtexp.errors import abridge, as_typed
+from dtexp.estimators.base import Estimator
 from dtexp.estimators.trees import TreeEstimator
 from dtexp.experiment.job import Job
+from dtexp.grow.many_levels import FEW_LEVELS
+from dtexp.settings.datasets import SHIPPED
+from dtexp.tree import Feature
 
 
-def model_notices(job: Job, model: Any, unseen: Mapping[str, int]) -> Iterator[str]:
-    if unseen:
-        yield unseen_notice(unseen, "Test rows")
-    if not isinstance(model, TreeEstimator):
-        return
+def data_notices(job: Job) -> Iterator[str]:
+    data = job.data
+    if job.config.dataset.name not in SHIPPED and data.telling_columns:
+        dropped = [*(job.config.dataset.settings["drop"] or ()), *data.telling_columns]
+        yield (
+            f"Alone, {_quoted(data.telling_columns)} nearly gives the target. If it is recorded "
+            f"after the outcome, leave it out with {as_typed('dataset.drop', dropped)}."
+        )
+    if job.config.eval.name in ("cv", "holdout") and data.copies is not None:
+        n_copies = len(data.copies) - len(np.unique(data.copies))
+        yield (
+            f"Rows that are copies of others: {n_copies:,}. Each stays in one fold with its "
+            "original, unless dataset.copies=apart."
+        )
+
+
+def model_notices(job: Job, model: Any) -> Iterator[str]:
+    if isinstance(model, Estimator):
+        yield from _many_levels_notices(job, model)
+    if isinstance(model, TreeEstimator):
+        yield from _tree_notices(job, model)
+
+
+def _many_levels_notices(job: Job, model: Estimator) -> Iterator[str]:
+    features = model.schema_.features[: len(model.schema_.columns)]
+    many = [each for each in features if len(each.levels or ()) > FEW_LEVELS]
+
+    def listed(chosen: Iterable[Feature]) -> str:
+        return abridge((f"'{each.name}' ({len(each.levels or ()):,})" for each in chosen), 5)
+
+    if ignored := listed(each for each in many if each.is_ignored):
+        yield f"Not used, as their many levels tell no more than chance: {ignored}."
+    if ranked := listed(
+        each for each in many if each.unseen_rank is not None and not each.is_ignored
+    ):
+        yield (
+            f"Many levels, put in order of their effect: {ranked}. Estimates allow for the levels' "
+            "luck, so they are less extreme than the training counts."
+        )
+    favoured = [each for each in many if each.is_category and not model.guards_levels]
+    if names := listed(
+        each for each in favoured if job.data.table[each.name].nunique() > FEW_LEVELS
+    ):
+        is_subset = getattr(model, "categorical", "subset") == "subset"
+        way = "set algo.many_levels=guarded" if is_subset else "use algo=cart"
+        yield (
+            f"Columns of many levels can win splits by chance: {names}. Group their levels, "
+            f"leave them out, or {way}."
+        )
+
+
+def _quoted(names: Iterable[str]) -> str:
+    return abridge((f"'{name}'" for name in names), 5)
+
+
+def _tree_notices(job: Job, model: TreeEstimator) -> Iterator[str]:
     settings, prune = model.get_params(), job.config.prune.name
-    numeric = [feature.name for feature in model.schema_.features if feature.levels is None]
+    numeric = [
+        feature.name
+        for feature in model.schema_.features
+        if not (feature.is_category or feature.is_ignored)
+    ]
     if numeric and settings.get("discretise", "none") != "none":
         how = (
             f"up to {settings['n_bins']} quantile bins"
@@ -39,6 +100,18 @@ def model_notices(job: Job, model: Any, unseen: Mapping[str, int]) -> Iterator[s
         yield f"The tree is a single leaf: no split passed the algorithm's rules.{advice}"
 
 
-def unseen_notice(unseen: Mapping[str, int], rows: str) -> str:
-    counts = abridge((f"{count:,} in '{name}'" for name, count in unseen.items()), 8)
-    return f"{rows} with a level that training never saw: {counts}."
+def scoring_notices(
+    model: Estimator, unseen: Mapping[str, int], new_gaps: Mapping[str, int], rows: str
+) -> list[str]:
+    ignored = {feature.name for feature in model.schema_.features if feature.is_ignored}
+    found = {
+        "a level that training never saw": unseen,
+        "a gap in a column that had next to none in training": new_gaps,
+    }
+    counts = {
+        what: abridge(
+            (f"{count:,} in '{name}'" for name, count in own.items() if name not in ignored), 8
+        )
+        for what, own in found.items()
+    }
+    return [f"{rows} with {what}: {listed}." for what, listed in counts.items() if listed]

@@ -10,7 +10,7 @@ from dtexp.experiment.config import GROUPS
 
 # Params that say what was learned from or how it was scored, not which learner it was.
 _NOT_THE_LEARNER = ("seed", "metric", "eval", "dataset")
-_OF_THE_LEARNER = ("dataset.features", "dataset.drop")
+_OF_THE_LEARNER = ("dataset.features", "dataset.drop", "dataset.weight_kind")
 
 
 @dataclass(frozen=True)

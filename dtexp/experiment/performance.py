@@ -59,11 +59,11 @@ def lift_table(predictions: Predictions, positive: int) -> pd.DataFrame:
 
 def importances(result: Result) -> pd.DataFrame:
     job, model = result.job, result.model
-    table = pd.DataFrame({"feature": model.schema_.names, "impurity": model.feature_importances_})
+    table = pd.DataFrame({"feature": model.schema_.columns, "impurity": model.feature_importances_})
     if isinstance(model, Forest) and model.bootstrap:
         features, target, extras = job.training_part(job.plan.final_rows)
         table["permutation"] = model.permutation_importances(
-            features, target, extras.get("sample_weight")
+            features, target, extras.get("sample_weight"), extras.get("groups")
         )
     return table.sort_values("impurity", ascending=False, kind="stable")
 
@@ -74,7 +74,12 @@ def rules(result: Result, model: TreeEstimator) -> pd.DataFrame:
 
     def sample(rows: Array) -> Sample:
         truth = data.truth[rows]
-        return Sample(model.encode(data.features.take(rows)), positions[truth] if known else truth)
+        values, targets = (
+            model.encode(data.features.take(rows)),
+            positions[truth] if known else truth,
+        )
+        weights = data.weights_of(rows) if data.weight_name else None
+        return Sample(values, targets, weights, data.weight_kind != "relative")
 
     parts = {"train": plan.final_rows} | ({"test": plan.splits[0][1]} if plan.tests_final else {})
     positive = known.index(data.positive) if data.positive in known else None

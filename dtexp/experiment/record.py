@@ -14,8 +14,8 @@ from dtexp.experiment.result import Result
 
 MOST_STEPS = 200  # of a series in MLflow; pruning.csv has them all
 
-JOB_TAG, SWEEP_TAG = "dtexp.job", "dtexp.sweep"
-DATA_TAG, NAME_TAG = "dtexp.data", "dtexp.data_name"
+JOB_TAG, SWEEP_TAG, FILES_TAG = "dtexp.job", "dtexp.sweep", "dtexp.files"
+DATA_TAG, NAME_TAG, VERSION_TAG = "dtexp.data", "dtexp.data_name", "dtexp.version"
 
 
 class Input(msgspec.Struct):
@@ -48,20 +48,21 @@ def opening_record(job: Job) -> Record:
     data, config = job.data, job.config
     problem = (data.digest, data.target_name, data.task, data.positive, data.weight_name)
     tags = {
-        "dtexp.version": dtexp.__version__,
+        VERSION_TAG: dtexp.__version__,
         JOB_TAG: job.identity,
         DATA_TAG: " ".join(map(str, problem)),
     }
     tags[NAME_TAG] = data.name
     source = str(config.dataset.settings.get("path") or f"dtexp:{config.dataset.name}")
-    params = {key: param_text(value) for key, value in config.params().items()}
+    params = {key: param_text(value) for key, value in job.params.items()}
     return Record(job.name, params, tags, Input(data.name, data.digest, source, len(data.table)))
 
 
-def completed(record: Record, result: Result) -> Record:
+def completed(record: Record, result: Result, files: list[str]) -> Record:
     series = result.model.series() if isinstance(result.model, Estimator) else {}
     chosen = int(result.metrics.get("tree/pruning_step", 0))
     tags = {
+        FILES_TAG: " ".join(files),
         "dtexp.pooled": ", ".join(result.pooled),
         "mlflow.note.content": _markdown_list(result.notices),
     }

@@ -22,6 +22,7 @@ class Result:
     predictions: Predictions = field(repr=False)  # on test rows, if there are any
     notices: list[str] = field(repr=False)
     run_id: str | None = None
+    why_unlogged: str | None = field(default=None, repr=False)
 
     @property
     def score(self) -> float:

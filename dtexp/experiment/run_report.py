@@ -17,6 +17,7 @@ from dtexp.report.text import cases, figure
 from dtexp.report.tree_view import CANDIDATE_DEPTH, pruning_chart, tree_view
 
 MOST_RULES, MOST_CLASSES, MOST_IMPORTANCES = 40, 30, 20
+_LONG_LIST = r"(\{(?:[^,{}]*,){12})[^{}]*\}"  # of levels; rules.csv has them all
 _ESTIMATES = {
     "ccp_shrink": "held-out loss",
     "ccp": "held-out error",
@@ -66,16 +67,19 @@ def _tree_parts(result: Result, tables: dict[str, pd.DataFrame]) -> dict[str, An
     replay = model.replay(features, target, **extras, max_depth=CANDIDATE_DEPTH)
     chart = pruning_chart(sequence, _ESTIMATES.get(job.config.prune.name, "estimated error"))
     brief = rules.loc[:, ~rules.columns.str.fullmatch(r"gaps|(train|test).*_(low|high|coverage)")]
+    brief = brief.nlargest(MOST_RULES, "train_rows")
     largest = (
         "The rules"
         if len(rules) <= MOST_RULES
-        else f"The {MOST_RULES} largest of {len(rules):,} rules"
+        else f"The {MOST_RULES} largest of {model.tree_.n_leaves:,} rules"
     )
     return {
         "tree": tree_view(model.pruned_, sequence, chart, replay, model.costs_),
         "legend": (model.schema_.classes or ())[: len(PALETTE)],
         "pruning_chart": chart.svg() if len(sequence) > 1 else "",
-        "rules": _cells(brief.nlargest(MOST_RULES, "train_rows")),
+        "rules": _cells(
+            brief.assign(rule=brief["rule"].str.replace(_LONG_LIST, r"\1 …}", regex=True))
+        ),
         "rules_note": (
             f"{largest} of the chosen tree. rules.csv adds intervals and the route of gaps."
         ),
@@ -124,6 +128,7 @@ def _charts(result: Result) -> Iterator[tuple[str, Any]]:
         curves = [
             Series(name.partition("/")[2], np.arange(len(y)) + 1, y)
             for name, y in result.model.series().items()
+            if name != "forest/oob_r2"  # the error again, on another scale
         ]
         if curves:
             yield "As it grew", Chart("trees or rounds", "", curves).svg()

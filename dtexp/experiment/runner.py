@@ -5,7 +5,8 @@ import inspect
 import time
 import warnings
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,8 +14,9 @@ import pandas as pd
 
 from dtexp.errors import DtexpError, DtexpNotice
 from dtexp.estimators.base import Estimator
+from dtexp.estimators.forest import Forest
 from dtexp.experiment.job import Job
-from dtexp.experiment.notices import model_notices
+from dtexp.experiment.notices import data_notices, model_notices, scoring_notices
 from dtexp.experiment.result import Result
 from dtexp.experiment.scores import Predictions, score
 from dtexp.jit import Array, stopwatch
@@ -25,6 +27,8 @@ from dtexp.tree.tree import decide
 
 # Below this many cells a fit is mostly Python, and threads would only queue for the GIL.
 CELLS_WORTH_THREADS = 30_000
+# Past so many nodes, or rows × classes, folds take turns, so that one fit is held at a time.
+LARGE_MODEL, MANY_ESTIMATES = 1_000_000, 10_000_000
 
 
 class Fold(NamedTuple):
@@ -45,16 +49,24 @@ def run_job(job: Job, on_fit: Callable[[int, int], None] = lambda done, total: N
         on_fit(0, n_fits)
         model, seconds = fit(job, plan.final_rows, n_threads if is_large else 1)
 
+        measures = model.measures() if isinstance(model, Estimator) else {}
+        on_training = _predict(job, model, plan.final_rows)
+        trained = score(on_training, job.positive, job.costs)
+        untested = [] if plan.splits else [on_training]
+        del on_training
+        n_at_once, n_jobs = n_threads if is_large or seconds > 0.05 else 1, 1
+        n_estimates = len(plan.final_rows) * len(job.data.classes)
+        if measures.get("tree/nodes", 0) > LARGE_MODEL or n_estimates > MANY_ESTIMATES:
+            n_at_once, n_jobs = 1, n_threads
+
         def test(split: Split) -> Fold:
-            return _test(
-                job, split, *((model, seconds) if plan.tests_final else fit(job, split[0], 1))
-            )
+            fitted = (model, seconds) if plan.tests_final else fit(job, split[0], n_jobs, False)
+            return _test(job, split, *fitted)
 
         folds = []
-        for fold in map_threads(test, plan.splits, n_threads if is_large or seconds > 0.05 else 1):
+        for fold in map_threads(test, plan.splits, n_at_once):
             folds.append(fold)
             on_fit(min(len(folds) + 1, n_fits), n_fits)
-        on_training = _predict(job, model, plan.final_rows)
 
     table = pd.DataFrame(
         [fold.facts | score(fold.predictions, job.positive, job.costs) for fold in folds]
@@ -62,11 +74,7 @@ def run_job(job: Job, on_fit: Callable[[int, int], None] = lambda done, total: N
     table.insert(0, "fold", np.arange(len(folds)) + 1)
     tested, pooled = _summarise(job, [fold.predictions for fold in folds], table)
     metrics = {f"test/{name}": value for name, value in tested.items()}
-    metrics |= {
-        f"train/{name}": value
-        for name, value in score(on_training, job.positive, job.costs).items()
-    }
-    metrics |= model.measures() if isinstance(model, Estimator) else {}
+    metrics |= {f"train/{name}": value for name, value in trained.items()} | measures
     metrics |= {"time/fit_seconds": seconds, "time/total_seconds": time.perf_counter() - started}
     baselines = [fold.baseline for fold in folds] or [
         _baseline(job, (plan.final_rows, plan.final_rows))
@@ -76,7 +84,11 @@ def run_job(job: Job, on_fit: Callable[[int, int], None] = lambda done, total: N
     )[0]
     once = folds[: len(folds) // plan.repeats]
     unseen = sum((Counter(fold.unseen) for fold in once), Counter[str]())
-    notices = [*job.data.notices, *plan.notices, *model_notices(job, model, unseen)]
+    notices = [*job.data.notices, *data_notices(job), *plan.notices, *model_notices(job, model)]
+    if plan.tests_final and isinstance(model, Estimator):
+        new_gaps = model.count_new_gaps(job.data.features.take(plan.splits[0][1]))
+        notices += scoring_notices(model, {}, new_gaps, "Test rows")
+    notices += scoring_notices(model, unseen, {}, "Test rows") if unseen else []
     notices += [
         str(warning.message).strip().partition("\n")[0]
         for warning in caught
@@ -89,23 +101,38 @@ def run_job(job: Job, on_fit: Callable[[int, int], None] = lambda done, total: N
         table,
         baseline,
         pooled,
-        Predictions.pooled([fold.predictions for fold in once] or [on_training]),
+        Predictions.pooled([fold.predictions for fold in once] or untested),
         list(dict.fromkeys(notices)),
     )
 
 
-def fit(job: Job, rows: Array, n_jobs: int) -> tuple[Any, float]:
+def fit(job: Job, rows: Array, n_jobs: int, is_final: bool = True) -> tuple[Any, float]:
     """A model fitted on some rows, and the seconds that took."""
     model = job.new_model(n_jobs)
+    if isinstance(model, Forest) and not is_final:
+        model.set_params(oob_score=False)  # a fold has its own test rows
     features, target, extras = job.training_part(rows)
     accepted = inspect.signature(model.fit).parameters
     if "sample_weight" in extras.keys() - accepted.keys():
         raise DtexpError(
             f"algo={job.config.algo.option} takes no weights. Leave out dataset.weight."
         )
-    with stopwatch() as seconds:
+    with stopwatch() as seconds, _refusals_of(job):
         model.fit(features, target, **{key: extras[key] for key in extras.keys() & accepted.keys()})
     return model, seconds()
+
+
+@contextmanager
+def _refusals_of(job: Job) -> Iterator[None]:
+    """Another library's estimator tells a wrong setting, or data that it cannot take, this way."""
+    try:
+        yield
+    except (TypeError, ValueError) as problem:
+        if job.config.algo.name != "sklearn" or isinstance(problem, DtexpError):
+            raise
+        reason = str(problem).strip().partition("\n")[0]
+        estimator = job.config.algo.settings["estimator"]
+        raise DtexpError(f"{estimator} refuses algo.params or the data: {reason}") from None
 
 
 def _weights(job: Job, rows: Array) -> Array:
@@ -127,6 +154,8 @@ def _predict(
         estimates = model.estimate(features)
         columns = np.array([position[label] for label in model.schema_.classes or ()])
         predicted = columns[decide(estimates, model.costs_)]
+        if np.array_equal(columns, np.arange(len(position))):
+            return Predictions(data.truth[rows], predicted, estimates, _weights(job, rows))
     else:
         columns = np.array([position[label] for label in model.classes_])
         predicted = pd.Index(data.classes).get_indexer(model.predict(features))
@@ -145,10 +174,10 @@ def _baseline(job: Job, split: Split) -> Predictions:
         mean = np.average(truth[train], weights=_weights(job, train))
         return Predictions(truth[test], np.full(len(test), mean), None, _weights(job, test))
     shares = np.bincount(truth[train], _weights(job, train), len(job.data.classes))
-    probabilities = np.tile(shares / shares.sum(), (len(test), 1))
-    return Predictions(
-        truth[test], decide(probabilities, job.costs), probabilities, _weights(job, test)
-    )
+    prior = shares[None] / shares.sum()
+    probabilities = np.broadcast_to(prior, (len(test), len(shares)))
+    predicted = decide(prior, job.costs).repeat(len(test))
+    return Predictions(truth[test], predicted, probabilities, _weights(job, test))
 
 
 def _test(job: Job, split: Split, model: Any, seconds: float) -> Fold:
@@ -161,10 +190,7 @@ def _test(job: Job, split: Split, model: Any, seconds: float) -> Fold:
         "fit_seconds": seconds,
         "leaves": model.measures().get("tree/leaves") if is_own else None,
     }
-    may_be_unseen = is_own and not all(
-        dtype == "category" or dtype.kind in "fiuM" for dtype in features.dtypes
-    )
-    unseen = model.count_unseen(features) if may_be_unseen else {}
+    unseen = model.count_unseen(features) if is_own else {}
     return Fold(_predict(job, model, test, features), _baseline(job, split), facts, unseen)
 
 

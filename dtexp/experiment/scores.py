@@ -94,7 +94,7 @@ def _probability_scores(predictions: Predictions) -> dict[str, float]:
     truth, _, probabilities, weights = predictions
     assert probabilities is not None
     shares, of_truth = weights / weights.sum(), probabilities[np.arange(len(truth)), truth]
-    brier = shares @ (1 - 2 * of_truth + np.square(probabilities).sum(axis=1))
+    brier = shares @ (1 - 2 * of_truth + np.einsum("rc,rc->r", probabilities, probabilities))
     return {
         "log_loss": -shares @ np.log(np.maximum(of_truth, LEAST_PROBABILITY)) + 0.0,
         "brier": brier / 2 if probabilities.shape[1] == 2 else brier,

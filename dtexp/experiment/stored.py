@@ -1,26 +1,33 @@
 """A run that was logged earlier: its model, its configuration and its data."""
 
+import warnings
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import yaml
 
-from dtexp.errors import DtexpError
+from dtexp.errors import DtexpError, DtexpNotice
 from dtexp.estimators.storage import load
 from dtexp.experiment.config import Config, parse
 from dtexp.experiment.job import Job, prepare_job
+from dtexp.experiment.overrides import read_setting
+from dtexp.experiment.tracking.place import data_files
 from dtexp.settings.checking import check
 from dtexp.settings.datasets import Reading
-from dtexp.settings.run import Tracking
+from dtexp.settings.run import USUAL_FOLDS, Tracking
+from dtexp.settings.versions import FORMAT_VERSION, VERSION_1_ALGO, VERSION_1_PEP
 
 
 @dataclass(frozen=True)
 class StoredRun:
     file: Callable[[str], Path]
     tracking: Tracking
+    name: str | None = None  # unless it was given by its path
 
     @classmethod
     def find(cls, reference: str, tracking: Tracking) -> "StoredRun":
@@ -31,11 +38,13 @@ class StoredRun:
                 lambda name: path if name == "model.json" else path.with_name(name), tracking
             )
         # MLflow takes seconds to import, and a path needs none of it.
-        from dtexp.experiment.tracking.reading import artifact, find_run
+        from dtexp.experiment.tracking.choosing import choose_run
+        from dtexp.experiment.tracking.reading import artifact
         from dtexp.experiment.tracking.store import open_store
 
         store = open_store(tracking, create=False)
-        return cls(partial(artifact, store, find_run(store, reference)), tracking)
+        run, name = choose_run(store, reference)
+        return cls(partial(artifact, store, run), tracking, name)
 
     def model(self) -> Any:
         return load(self.file("model.json"))
@@ -51,21 +60,20 @@ class StoredRun:
             return None
         return plain if isinstance(plain, dict) and "data_digest" in plain else None
 
+    def inputs(self) -> list[Path]:
+        """The model's file, its data, and the data of every other run in the store."""
+        plain = self.plain_config() or {}
+        own = [plain[group].get("path") for group in ("dataset", "eval") if group in plain]
+        others = data_files(self.tracking, asks_server=self.name is not None)
+        return [self.file("model.json"), *map(Path, filter(None, [*own, *others]))]
+
     def reading(self, given: dict[str, str]) -> Reading:
         """How to read a new file: as the run read its own, but for the sheet and what is given."""
         dataset = (self.plain_config() or {}).get("dataset")
         inherited = vars(Reading.among(dataset if isinstance(dataset, dict) else {})) | {
             "sheet": None
         }
-        typed: dict[str, Any] = dict(given)
-        if "missing" in given:
-            typed["missing"] = [
-                item.strip(" '\"") for item in given["missing"].strip("[]").split(",")
-            ]
-        if "dayfirst" in given:
-            typed["dayfirst"] = {"true": True, "false": False}.get(
-                given["dayfirst"].lower(), given["dayfirst"]
-            )
+        typed = {key: read_setting(f"dataset.{key}", text) for key, text in given.items()}
         return Reading(**check(Reading, inherited | typed, "dataset."))
 
     def job(self, trust: bool, folders: Sequence[str] = (), data_path: str | None = None) -> Job:
@@ -84,15 +92,57 @@ class StoredRun:
             raise DtexpError(
                 f"The run imports {modules}, which runs their code. If you trust them, add --trust."
             )
+        version, sources = plain.pop("format_version", 1), plain.pop("sources", None)
+        if version > FORMAT_VERSION:
+            raise DtexpError(f"The run has format version {version}. Upgrade dtexp.")
+        plain = _from_version_1(plain) if version == 1 else plain
         config: Config = replace(
             parse(plain | {"tracking": {}, "resume": False}, folders), tracking=self.tracking
         )
         if data_path:
             config.dataset.settings["path"] = data_path
-        job = prepare_job(config)
+        job = self._as_version_1_read_it(config, digest) if version == 1 else prepare_job(config)
         if job.data.digest != digest:
+            cause = ", or is no longer misread as it was then (see CHANGELOG.md)" * (version == 1)
             raise DtexpError(
-                f"The data has changed since the run: its digest was {digest} and is now "
+                f"The data has changed since the run{cause}: its digest was {digest} and is now "
                 f"{job.data.digest}. Give the original file with --data, or start a new run."
             )
+        if sources is not None and sources != job.sources:
+            warnings.warn(
+                "A plug-in's source has changed since the run.", DtexpNotice, stacklevel=1
+            )
         return job
+
+    def _as_version_1_read_it(self, config: Config, digest: str) -> Job:
+        """Some of its levels would now be dates or be refused, and some features row numbers."""
+        if config.dataset.name != "file" or not self.file("columns.csv").exists():
+            return prepare_job(config)
+        columns = pd.read_csv(self.file("columns.csv"), dtype=str, keep_default_na=False)
+        features = columns["column"][columns["role"] == "feature"].tolist()
+        settings = config.dataset.settings
+        as_text = columns["column"][columns["read_as"] == "categorical"].tolist()
+        for key, value in (
+            ("features", settings["features"] or features),
+            ("categorical", as_text),
+        ):
+            with suppress(DtexpError):
+                job = prepare_job(config)
+                if job.data.digest == digest and len(job.data.feature_names) == len(features):
+                    return job
+            settings[key] = value
+        return prepare_job(config)
+
+
+def _from_version_1(plain: dict[str, Any]) -> dict[str, Any]:
+    """Settings that are new take the values that give the run's result again."""
+    groups = {group: dict(plain.get(group) or {}) for group in ("dataset", "algo", "prune", "eval")}
+    weighted = groups["dataset"].get("weight") is not None
+    groups["dataset"] |= {"copies": "apart", "weight_kind": "count" if weighted else None}
+    if groups["algo"].get("name") in ("id3", "c45", "cart", "forest", "gbdt"):
+        groups["algo"] |= VERSION_1_ALGO
+    if groups["prune"].get("name") == "pep":
+        groups["prune"] |= VERSION_1_PEP
+    if groups["eval"].get("folds") == USUAL_FOLDS:  # which never meant leave-one-out
+        groups["eval"]["folds"] = None
+    return plain | groups

@@ -1,5 +1,6 @@
 """A run's result in a screenful of lines."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,6 +15,7 @@ from dtexp.report.text import aligned, figure, plural, tree_lines
 from dtexp.settings.run import METRICS
 
 MOST_NODES = 17
+MOST_READINGS = 6  # columns.csv has them all
 SHOWN_SCORES = (
     "accuracy",
     "balanced_accuracy",
@@ -28,9 +30,8 @@ SHOWN_SCORES = (
 
 
 def _kind(dtype: Any) -> str:
-    return {"f": "numeric", "i": "numeric", "u": "numeric", "M": "date"}.get(
-        dtype.kind, "categorical"
-    )
+    kinds = {"f": "numeric", "i": "numeric", "u": "numeric", "M": "date", "m": "time"}
+    return kinds.get(dtype.kind, "ordered" if getattr(dtype, "ordered", False) else "categorical")
 
 
 def column_table(data: Dataset) -> pd.DataFrame:
@@ -45,6 +46,8 @@ def column_table(data: Dataset) -> pd.DataFrame:
             "read_as": map(_kind, data.table.dtypes),
             "role": [roles.get(name, "not a feature") for name in data.table.columns],
             "gaps": data.table.isna().to_numpy().sum(axis=0),
+            "how": [data.how.get(name, "") for name in data.table.columns],
+            "file": data.form,
         }
     )
 
@@ -63,12 +66,26 @@ def data_lines(result: Result) -> Iterator[str]:
     )
     if result.job.config.dataset.name == "file":
         yield from (printable(f"{kind}: {abridge(columns, 12)}") for kind, columns in names.items())
+        yield from map(printable, _reading_lines(data))
+    if data.weight_name:
+        how = "counts of cases" if data.weight_kind == "count" else "relative, scaled to mean 1"
+        yield printable(f"weights {data.weight_name}: {how}; scores and rates are weighted")
     target = f"{data.target_name}: {data.task}"
     if data.classes:
         sizes = zip(data.classes, np.bincount(data.truth), strict=True)
         target += f" ({abridge((f'{label}: {size:,}' for label, size in sizes), 6)})"
     positive = "" if data.positive is None else f"; positive: {data.positive}"
     yield printable(f"target {target}{positive}; metric: {result.job.metric}")
+
+
+def _reading_lines(data: Dataset) -> Iterator[str]:
+    yield f"read as {data.form}"
+    by_how = defaultdict(list)
+    for name, how in data.how.items():
+        by_how[how].append(name)
+    by_how.pop("", None)
+    for how, names in list(by_how.items())[:MOST_READINGS]:
+        yield f"{how}: {abridge(names, 12)}"
 
 
 def model_lines(result: Result) -> Iterator[str]:

@@ -28,7 +28,7 @@ def run_sweep_job(
         score, outcome = _run(configure(), parent, label)
     except Unsuited as reason:
         outcome = Outcome("skipped", label, str(reason).partition("\n")[0])
-    except DtexpError as problem:
+    except (DtexpError, OSError) as problem:
         outcome = Outcome("failed", label, redact(str(problem)))
     except Exception:
         outcome = Outcome("failed", label, redact(traceback.format_exc(limit=-3).strip()))

@@ -1,7 +1,7 @@
 """What a branch asks of a row, in words."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from dtexp.errors import abridge, printable
 from dtexp.jit import Record
 from dtexp.tree import Feature, Schema, Tree
+from dtexp.tree.clock import clock_text
 from dtexp.tree.splits import ANY_VALUE, BINS, MULTIWAY, REVERSED, SPREAD, SUBSET, Pools
 
 Gaps = Literal["no", "by surrogate", "in part", "yes"]
@@ -16,6 +17,8 @@ Gaps = Literal["no", "by surrogate", "in part", "yes"]
 
 def value_text(feature: Feature, value: float) -> str:
     """A threshold exactly as the model has it."""
+    if feature.is_time:
+        return clock_text(value)
     if feature.is_date:
         return (
             str(np.datetime64(math.floor(value), "s")).removesuffix("T00:00:00").replace("T", " ")
@@ -32,21 +35,53 @@ class Condition:
     low: float = -math.inf
     high: float = math.inf
     levels: tuple[str, ...] | None = None
+    bars_new_levels: bool = False
+
+    @property
+    def listed(self) -> tuple[str, ...] | None:
+        """The levels that pass, of ranked levels too."""
+        is_cut = self.levels is None and self.feature.ranks is not None
+        return self.feature.levels_ranked(self.low, self.high) if is_cut else self.levels
+
+    @property
+    def takes_new_levels(self) -> bool:
+        rank = self.feature.unseen_rank
+        return rank is not None and self.low < rank <= self.high and not self.bars_new_levels
+
+    def also(self, other: "Condition") -> "Condition":
+        """Both, where each cuts an order of one column's levels."""
+        gaps = other.gaps if self.gaps == "yes" else self.gaps
+        if other.feature is self.feature and other.levels is self.levels is None:
+            return replace(
+                self, gaps=gaps, low=max(self.low, other.low), high=min(self.high, other.high)
+            )
+        passing = set(other.listed or ())
+        return replace(
+            self,
+            gaps=gaps,
+            levels=tuple(level for level in self.listed or () if level in passing),
+            bars_new_levels=not (self.takes_new_levels and other.takes_new_levels),
+        )
+
+    @property
+    def _is_for_gaps(self) -> bool:
+        return self.feature.is_category or (self.gaps == "yes" and not self.takes_new_levels)
 
     def text(self, most_levels: int | None = None) -> str:
-        name = self.feature.name
-        if self.low >= min(self.high, ANY_VALUE) or self.levels == ():
+        name, levels = self.feature.name, self.listed
+        if self.low >= min(self.high, ANY_VALUE) or (levels == () and self._is_for_gaps):
             return printable(f"{name} is missing")
-        if self.levels is not None:
-            listed = abridge(self.levels, most_levels or len(self.levels))
-            words = f"{name} = {listed}" if len(self.levels) == 1 else f"{name} in {{{listed}}}"
+        if self.levels is None and self.low == -math.inf and self.high >= ANY_VALUE:
+            return printable(f"{name} is not missing")
+        if levels is not None:
+            listed = abridge(levels, most_levels or len(levels))
+            words = f"{name} = {listed}" if len(levels) == 1 else f"{name} in {{{listed}}}"
+            words += " or a new level" * self.takes_new_levels
         elif self.high < ANY_VALUE:
             lower = f"{value_text(self.feature, self.low)} < " if self.low > -math.inf else ""
             words = f"{lower}{name} ≤ {value_text(self.feature, self.high)}"
-        elif self.low > -math.inf:
-            words = f"{name} > {value_text(self.feature, self.low)}"
         else:
-            return printable(f"{name} is not missing")
+            words = f"{name} > {value_text(self.feature, self.low)}"
         return printable(
             words + (" or missing" if self.gaps == "yes" and self.feature.had_gaps else "")
         )
@@ -78,4 +113,16 @@ def branch_condition(schema: Schema, split: Record, pools: Pools, branch: int) -
 def condition_into(tree: Tree, node: int) -> Condition:
     """The condition on the branch that leads to a node other than the root."""
     split = tree.splits[tree.parents[node]]
-    return branch_condition(tree.schema, split, tree.pools, node - split.first_child)
+    condition = branch_condition(tree.schema, split, tree.pools, node - split.first_child)
+    return among_those_at(tree, int(tree.parents[node]), condition)
+
+
+def among_those_at(tree: Tree, node: int, condition: Condition) -> Condition:
+    """A cut in ranked levels, without the levels that never reach the node."""
+    while condition.feature.ranks is not None and tree.parents[node] != node:
+        split = tree.splits[tree.parents[node]]
+        if tree.schema.names[split.feature] == condition.feature.name:
+            above = branch_condition(tree.schema, split, tree.pools, node - split.first_child)
+            condition = condition.also(replace(above, gaps=condition.gaps))
+        node = int(tree.parents[node])
+    return condition

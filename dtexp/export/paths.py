@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-import numpy as np
-
 from dtexp.export.conditions import Condition, Gaps, branch_condition
 from dtexp.jit import Array
 from dtexp.tree import Feature, Tree
@@ -17,38 +15,50 @@ from dtexp.tree.splits import MULTIWAY, SPREAD, STOP, SUBSET
 class Gate:
     """The fraction of a row that gets through, for each value that its feature can have.
 
-    A number passes whole if low < x ≤ high. `levels` has an entry for each level, and a last
-    one for unseen levels.
+    A number or a rank passes whole if low < x ≤ high. A level passes by its entry in `levels`,
+    and without one by `other`.
     """
 
     feature: Feature
     gap: float
     low: float = -math.inf
     high: float = math.inf
-    levels: Array | None = None
+    levels: dict[int, float] | None = None
+    other: float = 0.0
+    unseen: float = 0.0
     has_surrogates: bool = False
 
-    def then(self, other: "Gate") -> "Gate":
-        levels = None if self.levels is None or other.levels is None else self.levels * other.levels
-        low, high = max(self.low, other.low), min(self.high, other.high)
+    def then(self, later: "Gate") -> "Gate":
+        levels, other = None, self.other * later.other
+        if self.levels is not None and later.levels is not None:
+            both = {
+                level: self.levels.get(level, self.other) * later.levels.get(level, later.other)
+                for level in self.levels.keys() | later.levels.keys()
+            }
+            levels = {level: share for level, share in both.items() if share != other}
         return Gate(
             self.feature,
-            self.gap * other.gap,
-            low,
-            high,
+            self.gap * later.gap,
+            max(self.low, later.low),
+            min(self.high, later.high),
             levels,
-            self.has_surrogates or other.has_surrogates,
+            other,
+            self.unseen * later.unseen,
+            self.has_surrogates or later.has_surrogates,
         )
 
     @property
-    def is_shut(self) -> bool:
-        return not self.gap and (
-            self.low >= self.high if self.levels is None else not self.levels.any()
-        )
+    def shares(self) -> set[float]:
+        """The fractions that get through, for one value or another."""
+        if self.levels is None:
+            return {self.gap, float(self.low < self.high)} - {0}
+        return {self.gap, self.other, self.unseen, *self.levels.values()} - {0}
 
-    @property
-    def divides_rows(self) -> bool:
-        return 0 < self.gap < 1 or (self.levels is not None and bool((self.levels % 1).any()))
+    def levels_by(self, share: float, passing: bool = True) -> list[str]:
+        """The levels of which just that share gets through or, if not `passing`, the others."""
+        names, shares = self.feature.levels or (), self.levels or {}
+        places = range(len(names)) if (self.other == share) == passing else sorted(shares)
+        return [names[at] for at in places if (shares.get(at, self.other) == share) == passing]
 
     def condition(self) -> Condition:
         gaps: Gaps = (
@@ -62,10 +72,7 @@ class Gate:
         )
         if self.levels is None:
             return Condition(self.feature, gaps, self.low, self.high)
-        names, shares = self.feature.levels or (), self.levels[:-1]
-        return Condition(
-            self.feature, gaps, levels=tuple(names[at] for at in np.flatnonzero(shares == 1))
-        )
+        return Condition(self.feature, gaps, levels=tuple(self.levels_by(1)))
 
 
 class Path(NamedTuple):
@@ -76,12 +83,17 @@ class Path(NamedTuple):
     by_surrogates: tuple[tuple[int, int], ...]  # nodes and branches that no gate stands for
 
 
-def paths(tree: Tree, exact: bool = True) -> Iterator[Path]:
-    """Depth first. Unless `exact`, only to leaves, with primary tests standing for surrogates."""
-    pending = [Path(0, {}, ())]
+def paths(
+    tree: Tree, exact: bool = True, root: int = 0, ends: Array | None = None
+) -> Iterator[Path]:
+    """Depth first, to the leaves or to other `ends` below the root.
+
+    Unless `exact`, none ends where rows stop, and primary tests stand for surrogates.
+    """
+    pending = [Path(root, {}, ())]
     while pending:
         path = pending.pop()
-        if tree.is_leaf[path.node]:
+        if tree.is_leaf[path.node] or (ends is not None and ends[path.node] and path.node != root):
             yield path
             continue
         split, children = tree.splits[path.node], tree.children(path.node)
@@ -94,7 +106,7 @@ def paths(tree: Tree, exact: bool = True) -> Iterator[Path]:
                 gate, feature = _gate(tree, path.node, branch), int(split.feature)
                 gate = path.gates[feature].then(gate) if feature in path.gates else gate
                 onward = Path(node, path.gates | {feature: gate}, path.by_surrogates)
-                is_shut = exact and gate.is_shut
+                is_shut = exact and not gate.shares
             if is_shut:
                 continue
             if branch == STOP:
@@ -107,19 +119,18 @@ def _gate(tree: Tree, node: int, branch: int) -> Gate:
     split = tree.splits[node]
     feature, gap = tree.schema.features[split.feature], float(split.gap_branch == branch)
     if split.gap_branch == SPREAD:
-        weights = tree.weight[split.first_child :][: split.n_children]
+        weights = tree.branch_weight[split.first_child :][: split.n_children]
         total = weights.sum()
         gap = float(total == 0 if branch == STOP else weights[branch] / (total or 1))
     gate = Gate(feature, gap, has_surrogates=bool(split.n_surrogates))
     if split.kind == MULTIWAY:
-        return replace(
-            gate, levels=np.eye(1, split.n_children + 1, branch % (split.n_children + 1))[0]
-        )
+        stops = branch == STOP
+        return replace(gate, levels={} if stops else {branch: 1.0}, unseen=float(stops))
     if split.kind == SUBSET:
-        levels = np.full(len(feature.levels or ()) + 1, gap)
-        listed = tree.pools.levels[split.start : split.stop]
-        levels[listed >> 1] = listed & 1 == branch
-        return replace(gate, levels=levels)
+        other = float(split.usual - 1 == branch) if split.usual else gap
+        listed = tree.pools.levels[split.start : split.stop].tolist()
+        levels = {each >> 1: float(each & 1 == branch) for each in listed}
+        return replace(gate, levels=levels, other=other, unseen=gap)
     if branch == STOP:
         return replace(gate, low=math.inf)
     condition = branch_condition(tree.schema, split, tree.pools, branch)

@@ -1,7 +1,7 @@
 """A model as one Python function that needs nothing but the standard library."""
 
-from collections.abc import Iterable
 from importlib import resources
+from pprint import pformat
 from string import Template
 from typing import Any
 
@@ -10,18 +10,22 @@ from dtexp.errors import DtexpError
 from dtexp.estimators.ensemble import Ensemble
 from dtexp.estimators.gbdt import Boosting
 from dtexp.jit import Array, Record
-from dtexp.tree import Tree
+from dtexp.tree import Feature, Tree
 from dtexp.tree.splits import BINS, MULTIWAY, REVERSED, SPREAD, STOP, SUBSET
 from dtexp.tree.tree import CLASS_TIE
 
-MOST_NODES = 200_000  # past which Python needs gigabytes to compile the file
+MOST_NODES, MOST_ESTIMATES = (
+    200_000,
+    6_400_000,
+)  # past which Python needs gigabytes to compile the file
 
 
 def to_python(model: Any) -> str:
     trees = model.trees_ if isinstance(model, Ensemble) else [model.tree_]
-    if sum(tree.n_nodes for tree in trees) > MOST_NODES:
+    most = min(MOST_NODES, MOST_ESTIMATES // trees[0].width)
+    if sum(tree.n_nodes for tree in trees) > most:
         raise DtexpError(
-            f"The model has more than {MOST_NODES:,} nodes, the limit for Python. Use model.json."
+            f"The model has more than {most:,} nodes, the limit for Python. Use model.json."
         )
     is_boosted, schema = isinstance(model, Boosting), model.schema_
     lines = []
@@ -38,6 +42,16 @@ def to_python(model: Any) -> str:
     return Template(template).substitute(
         classes=repr(schema.classes and list(schema.classes)),
         dates=repr([feature.name for feature in schema.features if feature.is_date]),
+        times=repr([feature.name for feature in schema.features if feature.is_time]),
+        levels=pformat(
+            {
+                at: _levels(each)
+                for at, each in enumerate(schema.features)
+                if each.levels is not None
+            },
+            compact=True,
+            sort_dicts=False,
+        ),
         costs=repr(
             None if model.costs_ is None else (model.costs_ / (model.costs_.max() or 1)).tolist()
         ),
@@ -49,7 +63,7 @@ def to_python(model: Any) -> str:
 
 def _node(tree: Tree, node: int, estimates: Array) -> dict[str, Any]:
     described: dict[str, Any] = {
-        "weight": float(tree.weight[node]),
+        "weight": float(tree.branch_weight[node]),
         "estimate": estimates[node].tolist(),
     }
     if not tree.is_leaf[node]:
@@ -63,20 +77,23 @@ def _node(tree: Tree, node: int, estimates: Array) -> dict[str, Any]:
     return described
 
 
-def _test(tree: Tree, test: Record) -> dict[str, Any]:
-    feature = tree.schema.features[test.feature]
+def _levels(feature: Feature) -> dict[str | None, float | None]:
+    """Each spelling's rank or else its position, and under None that of any other level."""
     levels = feature.levels or ()
-    column: dict[str, Any] = {"column": feature.name}
+    pairs = zip(levels, feature.ranks or range(len(levels)), strict=True)
+    known = {text: number for level, number in pairs for text in feature.spellings(level)}
+    return dict([*known.items(), (None, feature.unseen_rank)])
 
-    def branches(pairs: Iterable[tuple[int, str]]) -> dict[str, int]:
-        return {text: branch for branch, level in pairs for text in feature.spellings(level)}
 
+def _test(tree: Tree, test: Record) -> dict[str, Any]:
+    column: dict[str, Any] = {"column": tree.schema.names[test.feature]}
+    if tree.schema.features[test.feature].levels is not None:
+        column["levels"] = int(test.feature)
     if test.kind == MULTIWAY:
-        return column | {"levels": branches(enumerate(levels)), "unseen": "stop"}
+        return column | {"unseen": "stop"}
     if test.kind == SUBSET:
-        listed = tree.pools.levels[test.start : test.stop].tolist()
-        sides = ((each & 1, levels[each >> 1]) for each in listed)
-        return column | {"levels": branches(sides), "unseen": None}
+        sides = {each >> 1: each & 1 for each in tree.pools.levels[test.start : test.stop].tolist()}
+        return column | {"sides": sides, "other": int(test.usual) - 1 if test.usual else None}
     edges = (
         tree.pools.edges[test.start : test.stop].tolist()
         if test.kind == BINS

@@ -1,5 +1,7 @@
 """A tree as rules, one a leaf, with how each fares on real rows."""
 
+import heapq
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -8,13 +10,14 @@ import pandas as pd
 from scipy.special import ndtri, stdtrit
 
 from dtexp.errors import printable
+from dtexp.export.conditions import Condition
 from dtexp.export.paths import Gate, paths
 from dtexp.jit import Array
 from dtexp.tree import Tree
 from dtexp.tree.tree import decide
 
 CONFIDENCE = 0.975  # of each end of a 95 % interval
-MOST_RULES = 50_000
+MOST_RULES, MOST_CHARACTERS = 50_000, 50_000_000
 
 
 class Sample(NamedTuple):
@@ -22,32 +25,30 @@ class Sample(NamedTuple):
 
     values: Array
     targets: Array
+    weights: Array | None = None
+    are_counts: bool = True  # else they are relative, and the rows are all the evidence there is
 
 
 def rules_table(
     tree: Tree, costs: Array | None, positive: int | None, samples: dict[str, Sample]
 ) -> pd.DataFrame:
-    """Counts are of rows, whatever they weighed in training; a row with a gap may count in parts.
+    """Figures follow the samples' weights and no class's; a row with a gap may count in parts.
 
     A rate is of the positive class or, without one, of the class that the rule predicts.
     """
-    leaves = np.flatnonzero(tree.is_leaf)
-    least = np.sort(tree.weight[leaves])[-MOST_RULES - 1] if len(leaves) > MOST_RULES else -1
-    rows = [
-        (path.node, rule_text(path.gates.values()), _gaps_text(path.gates.values()))
-        for path in paths(tree, exact=False)
-        if tree.weight[path.node] > least
-    ]
+    rows = _largest_rules(tree)
     leaves = np.array([row[0] for row in rows], np.intp)
     columns = {"leaf": leaves, "rule": [row[1] for row in rows], "gaps": [row[2] for row in rows]}
     if tree.schema.classes is None:
         columns["prediction"], counted = tree.estimate[leaves, 0], None
     else:
-        labels = decide(tree.estimate, costs)
+        labels = tree.by_blocks(lambda nodes: decide(tree.estimate_at(nodes), costs))
         counted = labels if positive is None else np.full(tree.n_nodes, positive)
         columns["prediction"] = [tree.schema.classes[label] for label in labels[leaves]]
         name = "probability" if positive is None else f"p_{tree.schema.classes[positive]}"
-        columns[name] = tree.estimate[leaves, counted[leaves]]
+        columns[name] = tree.by_blocks(
+            lambda nodes: tree.estimate_at(nodes)[np.arange(len(nodes)), counted[nodes]]
+        )[leaves]
     for part, sample in samples.items():
         rate = "mean" if counted is None else "precision" if positive is None else "positive_rate"
         columns |= {
@@ -57,13 +58,36 @@ def rules_table(
     return pd.DataFrame(columns)
 
 
+def left_out_notice(tree: Tree, n_rules: int) -> list[str]:
+    n_others = tree.n_leaves - n_rules
+    return [f"The rules are the {n_rules:,} largest; {n_others:,} are left out."] * (n_others > 0)
+
+
+def _largest_rules(tree: Tree) -> list[tuple[int, str, str]]:
+    """Leaves with their rule and their route of gaps, depth first, as many as the limits allow."""
+    kept: list[tuple[float, int, tuple[int, str, str]]] = []  # a heap, the next to go on top
+    n_characters, bar = 0, -1.0
+    for order, path in enumerate(paths(tree, exact=False)):
+        if tree.weight[path.node] <= bar:
+            continue
+        rule = path.node, rule_text(path.gates.values()), _gaps_text(path.gates.values())
+        heapq.heappush(kept, (tree.weight[path.node], -order, rule))
+        n_characters += len(rule[1]) + len(rule[2])
+        while len(kept) > MOST_RULES or (n_characters > MOST_CHARACTERS and len(kept) > 1):
+            bar, _, dropped = heapq.heappop(kept)
+            n_characters -= len(dropped[1]) + len(dropped[2])
+    return [rule for *_, rule in sorted(kept, key=lambda entry: -entry[1])]
+
+
 def rule_text(gates: Iterable[Gate]) -> str:
-    parts = [gate.condition().text() for gate in gates]
+    by_column: dict[str, Condition] = {}
+    for gate in gates:
+        condition, earlier = gate.condition(), by_column.get(gate.feature.name)
+        by_column[gate.feature.name] = earlier.also(condition) if earlier else condition
+    parts = [condition.text() for condition in by_column.values()]
+    has_or = re.compile(r" or (missing|a new level)$").search
     return (
-        " and ".join(
-            f"({part})" if part.endswith(" or missing") and len(parts) > 1 else part
-            for part in parts
-        )
+        " and ".join(f"({part})" if has_or(part) and len(parts) > 1 else part for part in parts)
         or "all rows"
     )
 
@@ -84,30 +108,34 @@ def _gaps_text(gates: Iterable[Gate]) -> str:
 
 
 def _figures(tree: Tree, sample: Sample, counted: Array | None, rate_name: str) -> dict[str, Array]:
-    sums, n_rows = np.zeros((3, tree.n_nodes)), len(sample.targets)
+    n_rows = len(sample.targets)
+    weights = np.ones(n_rows) if sample.weights is None else sample.weights
+    sums = np.zeros((5, tree.n_nodes))
     for rows, nodes, shares in tree.router.arrivals(
         sample.values, np.arange(n_rows, dtype=np.uint32)
     ):
-        targets = sample.targets[rows]
+        targets, cases = sample.targets[rows], shares * weights[rows]
         hits = targets - tree.value[nodes, 0] if counted is None else targets == counted[nodes]
-        sums += [np.bincount(nodes, shares * hits**power, tree.n_nodes) for power in range(3)]
-    count = sums[0]
+        amounts = shares, cases, cases * weights[rows], cases * hits, cases * hits**2
+        sums += [np.bincount(nodes, amount, tree.n_nodes) for amount in amounts]
+    count, weight, squared_weights, hit_sum, hit_squares = sums
     with np.errstate(invalid="ignore", divide="ignore"):
-        rate, extra = sums[1] / count, {}
+        evidence = weight if sample.are_counts else weight**2 / squared_weights  # Kish's size
+        rate, extra = hit_sum / weight, {}
         if counted is None:
-            spread = np.sqrt(np.maximum(sums[2] / count - rate**2, 0) / (count - 1))
+            spread = np.sqrt(np.maximum(hit_squares / weight - rate**2, 0) / (evidence - 1))
             rate = middle = rate + tree.value[:, 0]
-            margin = stdtrit(count - 1, CONFIDENCE) * spread
+            margin = stdtrit(evidence - 1, CONFIDENCE) * spread
             low, high = middle - margin, middle + margin
         else:
-            low, high = wilson_interval(rate, count)
-            overall = (
-                np.bincount(sample.targets + 1, minlength=tree.value.shape[1] + 1)[1:] / n_rows
-            )[counted]
+            low, high = wilson_interval(rate, evidence)
+            by_class = np.bincount(sample.targets + 1, weights, tree.width + 1)[1:]
+            overall = by_class[counted] / weights.sum()
             extra = {"lift": rate / overall, "lift_low": low / overall, "lift_high": high / overall}
     return {
         "rows": count,
-        "coverage": count / n_rows,
+        **({} if sample.weights is None else {"weight": weight}),
+        "coverage": weight / weights.sum(),
         rate_name: rate,
         f"{rate_name}_low": low,
         f"{rate_name}_high": high,

@@ -18,7 +18,7 @@ def answers(model: Any, features: pd.DataFrame) -> pd.DataFrame:
             f"p_{label}": probabilities[:, at] for at, label in enumerate(model.classes_.tolist())
         }
     if isinstance(model, TreeEstimator):
-        columns["leaf"] = _main_nodes(model.tree_, model.encode(features))
+        columns["leaf"] = _main_nodes(model.tree_.naming, model.encode(features))
     return pd.DataFrame(columns, copy=False)
 
 

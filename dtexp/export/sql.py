@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -14,37 +16,144 @@ from dtexp.tree import Feature, Tree
 from dtexp.tree.splits import ANY_VALUE
 from dtexp.tree.tree import CLASS_TIE, decide
 
-MOST_TESTS = 1_000_000
+MOST_TESTS = 2_000_000
 MOST_IN_A_ROW = 50  # terms joined without brackets; SQLite nests each one a level deeper
+MOST_NESTING = 8  # of the sums for a divided row
 
 
 def to_sql(tree: Tree, costs: Array | None, table: str, dialect: str | None) -> str:
-    classes, words = tree.schema.classes, Words(dialect)
-    outputs = ["prediction"] if classes is None else [f"p_{label}" for label in classes]
-    used = np.unique(
-        [*tree.splits["feature"][tree.internal_nodes], *tree.pools.surrogates["feature"]]
-    )
-    words.check_distinct(
-        [*(tree.schema.names[int(at)] for at in used), *dict.fromkeys(["prediction", *outputs])]
-    )
-    found: list[Path] = []
-    n_tests = 0
-    for path in paths(tree):
-        found.append(path)
-        n_tests += len(outputs) + len(path.gates) + 6 * len(path.by_surrogates)
-        if n_tests > MOST_TESTS:
+    """Each layer adds columns to the one below: ranks, the leaf, the estimates, the class."""
+    schema, words = tree.schema, Words(dialect, tree.schema.columns)
+    outputs = ["prediction"] if schema.classes is None else [f"p_{each}" for each in schema.classes]
+    tested = [*tree.splits["feature"][tree.internal_nodes], *tree.pools.surrogates["feature"]]
+    used = [schema.features[at] for at in sorted(set(tested))]
+    names = dict.fromkeys(feature.name for feature in used)
+    words.check_distinct([*names, *dict.fromkeys(["prediction", *outputs])])
+    ranks = [words.ranking(feature) for feature in used if feature.ranks is not None]
+    writer = _Writer(tree, words, outputs)
+    found = writer.paths(tree.naming, 0, None, len(outputs))
+    has_leaves = not any(gate.shares - {1} for path in found for gate in path.gates.values())
+    leaf, results = writer.by_leaf(found, costs) if has_leaves else ([], {})
+    last = []
+    if not has_leaves or tree.naming is not tree:
+        is_divided = writer.may_be_divided()
+        results = {
+            name: _case([(is_divided, blend), ("", results[name])]) if has_leaves else blend
+            for name, blend in zip(outputs, writer.blends(0), strict=True)
+        }
+        last = [] if schema.classes is None else [writer.decision(costs)]
+    estimates = [f"{result} AS {words.name(name)}" for name, result in results.items()]
+    query = words.table(table)
+    for layer in filter(None, [ranks, leaf, estimates, last]):
+        # Computed columns come first, so that they win should the table have one of their names.
+        query = f"(\nSELECT\n{_listed([*layer, 'source.*'])}\nFROM {query} source\n)"
+    return query[2:-1]
+
+
+@dataclass
+class _Writer:
+    tree: Tree
+    words: Words
+    outputs: list[str]
+    n_tests: int = 0
+
+    def paths(
+        self, tree: Tree, root: int, ends: Array | None, n_results: int, n_uses: int = 1
+    ) -> list[Path]:
+        found = []
+        for path in paths(tree, root=root, ends=ends):
+            found.append(path)
+            self._count(n_results + n_uses * len(path.gates) + 6 * len(path.by_surrogates))
+        return found
+
+    def _count(self, n_tests: int) -> None:
+        self.n_tests += n_tests
+        if self.n_tests > MOST_TESTS:
             raise DtexpError(
                 f"The SQL would pass the limit of {MOST_TESTS:,} tests. Prune the tree."
             )
-    divides = any(gate.divides_rows for path in found for gate in path.gates.values())
-    inner, outer = (_weighted_sums if divides else _one_leaf)(tree, costs, found, outputs, words)
-    # Computed columns come first, so that they win should the table have one of their names.
-    scored = f"SELECT\n{_listed([*inner, 'source.*'])}\nFROM {words.table(table)} source"
-    return (
-        f"SELECT\n{_listed([*outer, 'scored.*'])}\nFROM (\n{scored}\n) scored\n"
-        if outer
-        else scored + "\n"
-    )
+
+    def by_leaf(self, found: list[Path], costs: Array | None) -> tuple[list[str], dict[str, str]]:
+        """The column of each row's leaf, and each result as a lookup by it."""
+        words, classes, nodes = self.words, self.tree.schema.classes, [path.node for path in found]
+        leaf, estimates = words.new_name("leaf"), self.tree.estimate_at(np.array(nodes))
+        values = {name: map(words.number, estimates[:, at]) for at, name in enumerate(self.outputs)}
+        if classes is not None:
+            labels = (classes[label] for label in decide(estimates, costs))
+            values = {"prediction": map(words.label, labels)} | values
+        ways = _case([(self._reaches(path), str(path.node)) for path in found])
+        return [f"{ways} AS {leaf}"], {
+            name: _case(list(zip(map(str, nodes), own, strict=True)), leaf)
+            for name, own in values.items()
+        }
+
+    def may_be_divided(self) -> str:
+        """True for a row with a new gap, or an unseen level, in a column that shares those out."""
+        splits, tests = self.tree.splits, []
+        for at in np.unique(splits["feature"][splits["usual"] > 0]):
+            feature = self.tree.schema.features[at]
+            tests.append(f"{self.words.column(feature)} IS NULL")
+            if feature.is_category:
+                known = self.words.levels(feature, feature.levels or ())
+                tests.append(f"{self.words.column(feature)} NOT IN ({known})")
+        return _joined(tests, " OR ")
+
+    def _reaches(self, path: Path) -> str:
+        tests = [_passes(gate, 1, self.words) for gate in path.gates.values()]
+        tests += [
+            f"{_branch(self.tree, node, self.words)} = {branch}"
+            for node, branch in path.by_surrogates
+        ]
+        return _joined(tests, " AND ")
+
+    def blends(self, root: int) -> list[str]:
+        """For each output, the estimates below a node times the fractions of a row that reach them.
+
+        The tree is taken in a few bands of depth, so that the way to a band is written once.
+        """
+        tree, terms = self.tree, [list[str]() for _ in self.outputs]
+        for path in self.paths(tree, root, self._starts_band, 0, len(self.outputs)):
+            fraction = _joined([self._fraction(gate) for gate in path.gates.values()], " * ")
+            if self._starts_band[path.node] and path.node != root and not tree.is_leaf[path.node]:
+                values = [f"(\n    {blend})" for blend in self.blends(path.node)]
+            else:
+                estimate = tree.estimate_at(np.array([path.node]))[0]
+                values = [self.words.number(value) if value else "" for value in estimate]
+            for own, value in zip(terms, values, strict=True):
+                own += [f"{fraction} * {value}"] if value else []
+        return [_joined(own, "\n    + ") or "0" for own in terms]
+
+    @cached_property
+    def _starts_band(self) -> Array:
+        return self.tree.depths % math.ceil(self.tree.depth / MOST_NESTING) == 0
+
+    def _fraction(self, gate: Gate) -> str:
+        whens = (
+            f"WHEN {_passes(gate, share, self.words)} THEN {self.words.number(share)}"
+            for share in sorted(gate.shares)
+        )
+        return f"CASE {' '.join(whens)} ELSE 0 END"
+
+    def decision(self, costs: Array | None) -> str:
+        """The first class that no later one beats."""
+        words = self.words
+        self._count(len(self.outputs) ** (2 if costs is None else 3) // 2)
+        merits = [words.name(name) for name in self.outputs]
+        if costs is not None:
+            merits = [
+                f"-({' + '.join(map('{} * {}'.format, map(words.number, row), merits))})"
+                for row in costs.T / (costs.max() or 1)
+            ]
+        whens = [
+            (
+                _joined(
+                    [f"{merits[at]} >= {each} - {CLASS_TIE}" for each in merits[at + 1 :]], " AND "
+                ),
+                words.label(label),
+            )
+            for at, label in enumerate(self.tree.schema.classes or ())
+        ]
+        return f"{_case(whens)} AS {words.name('prediction')}"
 
 
 def _listed(columns: list[str]) -> str:
@@ -67,74 +176,6 @@ def _joined(terms: list[str], operator: str) -> str:
     return operator.join(terms)
 
 
-def _one_leaf(
-    tree: Tree, costs: Array | None, found: list[Path], outputs: list[str], words: Words
-) -> tuple[list[str], list[str]]:
-    def reaches(path: Path) -> str:
-        tests = [_passes(gate, 1, words) for gate in path.gates.values()]
-        return _joined(
-            tests
-            + [f"{_branch(tree, node, words)} = {branch}" for node, branch in path.by_surrogates],
-            " AND ",
-        )
-
-    leaf, nodes = words.name("leaf"), [path.node for path in found]
-    results = {name: map(words.number, tree.estimate[nodes, at]) for at, name in enumerate(outputs)}
-    if tree.schema.classes is not None:
-        labels = (tree.schema.classes[label] for label in decide(tree.estimate[nodes], costs))
-        results = {"prediction": map(words.label, labels)} | results
-    outer = [
-        f"{_case(list(zip(map(str, nodes), values, strict=True)), leaf)} AS {words.name(name)}"
-        for name, values in results.items()
-    ]
-    return [f"{_case([(reaches(path), str(path.node)) for path in found])} AS {leaf}"], outer
-
-
-def _weighted_sums(
-    tree: Tree, costs: Array | None, found: list[Path], outputs: list[str], words: Words
-) -> tuple[list[str], list[str]]:
-    """Each leaf's estimate, times the fraction of the row that reaches the leaf."""
-
-    def fraction(gate: Gate) -> str:
-        shares = {gate.gap, 1.0} if gate.levels is None else {gate.gap, *gate.levels.tolist()}
-        whens = (
-            f"WHEN {_passes(gate, share, words)} THEN {words.number(share)}"
-            for share in sorted(shares - {0})
-        )
-        return f"CASE {' '.join(whens)} ELSE 0 END"
-
-    products = [_joined([fraction(gate) for gate in path.gates.values()], " * ") for path in found]
-    inner = []
-    for at, name in enumerate(outputs):
-        estimates = tree.estimate[[path.node for path in found], at]
-        terms = [
-            f"{words.number(value)} * {product}"
-            for value, product in zip(estimates, products, strict=True)
-            if value
-        ]
-        total = _joined(terms, "\n  + ") or "0"
-        inner.append(f"{total}\n  AS {words.name(name)}")
-    if tree.schema.classes is None:
-        return inner, []
-    merits = [words.name(name) for name in outputs]
-    if costs is not None:
-        scaled = costs.T / (costs.max() or 1)
-        merits = [
-            f"-({' + '.join(f'{words.number(c)} * {p}' for c, p in zip(row, merits, strict=True))})"
-            for row in scaled
-        ]
-    whens = [
-        (
-            _joined(
-                [f"{merits[at]} >= {other} - {CLASS_TIE}" for other in merits[at + 1 :]], " AND "
-            ),
-            words.label(label),
-        )
-        for at, label in enumerate(tree.schema.classes)
-    ]
-    return inner, [f"{_case(whens)} AS {words.name('prediction')}"]
-
-
 def _passes(gate: Gate, share: float, words: Words) -> str:
     """True where just that fraction of the row gets through; else false or NULL."""
     column, tests = words.column(gate.feature), []
@@ -145,8 +186,8 @@ def _passes(gate: Gate, share: float, words: Words) -> str:
             else []
         )
     else:
-        levels, takes_unseen = gate.feature.levels or (), gate.levels[-1] == share
-        listed = [levels[at] for at in np.flatnonzero((gate.levels[:-1] == share) != takes_unseen)]
+        takes_unseen = gate.unseen == share
+        listed = gate.levels_by(share, passing=not takes_unseen)
         if listed:
             tests.append(
                 f"{column} {'NOT IN' if takes_unseen else 'IN'} "

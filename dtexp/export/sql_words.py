@@ -1,7 +1,7 @@
 """Names and values in one SQL dialect. sqlglot does all the quoting."""
 
 import sqlite3
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from contextlib import closing
 from functools import cache
@@ -12,6 +12,7 @@ from sqlglot.dialects import DIALECT_MODULE_NAMES
 
 from dtexp.errors import DtexpError, abridge, unknown
 from dtexp.tree import Feature
+from dtexp.tree.clock import clock_text
 from dtexp.tree.schema import Label
 
 _TRUTH_AS_NUMBERS = {"true": "1", "false": "0"}
@@ -20,10 +21,11 @@ _TRUTH_AS_NUMBERS = {"true": "1", "false": "0"}
 class Words:
     """With no dialect, the SQL runs in both SQLite and DuckDB."""
 
-    def __init__(self, dialect: str | None) -> None:
+    def __init__(self, dialect: str | None, columns: Iterable[str] = ()) -> None:
         if dialect is not None and dialect not in DIALECT_MODULE_NAMES:
             raise unknown("--dialect", dialect, sorted(DIALECT_MODULE_NAMES))
-        self.dialect = dialect
+        self.dialect, self._taken = dialect, {name.casefold() for name in columns}
+        self._ranks: dict[int, str] = {}  # by the identity of a ranked feature
         self.name, self.number = cache(self._name), cache(self._number)
 
     def check_distinct(self, names: list[str]) -> None:
@@ -41,9 +43,34 @@ class Words:
     def table(self, name: str) -> str:
         return ".".join(map(self.name, name.split(".")))
 
+    def new_name(self, wanted: str) -> str:
+        """For a computed column, which must not hide one that the model reads."""
+        while wanted.casefold() in self._taken:
+            wanted += "_"
+        self._taken.add(wanted.casefold())
+        return self.name(wanted)
+
+    def ranking(self, feature: Feature) -> str:
+        """A column of each level's rank, which stands for the feature from here on."""
+        by_rank, column = defaultdict(list), self.column(feature)
+        for level, rank in zip(feature.levels or (), feature.ranks or (), strict=True):
+            by_rank[rank].append(level)
+        whens = [
+            f"\n    WHEN {column} IN ({self.levels(feature, by_rank[rank])}) THEN {rank:.10g}"
+            for rank in sorted(by_rank)
+        ]
+        if feature.unseen_rank is not None:
+            whens.append(f"\n    WHEN {column} IS NOT NULL THEN {feature.unseen_rank:.10g}")
+        self._ranks[id(feature)] = self.new_name(f"rank_{len(self._ranks) + 1}")
+        return f"CASE{''.join(whens)}\n  END AS {self._ranks[id(feature)]}"
+
     def column(self, feature: Feature) -> str:
         # Qualified, because SQLite reads a quoted name that it cannot find as a string.
-        column = f"source.{self.name(feature.name)}"
+        column = f"source.{self._ranks.get(id(feature)) or self.name(feature.name)}"
+        if feature.is_time and self.dialect in (None, "sqlite"):  # as 08:30:00, which sorts
+            text = f"CAST({column} AS TEXT)"
+            padding = f"CASE WHEN SUBSTR({text}, 2, 1) = ':' THEN '0' ELSE '' END"
+            return f"SUBSTR({padding} || {text} || ':00', 1, 8)"
         if not feature.is_date:
             return column
         if self.dialect == "sqlite":
@@ -60,7 +87,7 @@ class Words:
 
     def levels(self, feature: Feature, levels: Iterable[str]) -> str:
         listed = [text for level in levels for text in feature.spellings(level)]
-        if {level.lower() for level in feature.levels or ()} <= _TRUTH_AS_NUMBERS.keys():
+        if all(level.lower() in _TRUTH_AS_NUMBERS for level in feature.levels or ()):
             listed += [_TRUTH_AS_NUMBERS[level.lower()] for level in listed]  # as SQLite holds them
         return ", ".join(map(self.text, dict.fromkeys(listed)))
 
@@ -68,12 +95,15 @@ class Words:
         return self.text(label) if isinstance(label, str) else exp.convert(label).sql(self.dialect)
 
     def value(self, feature: Feature, value: float) -> str:
-        if not feature.is_date:
+        if feature.is_time:
+            text, kind = clock_text(value), "TIME"
+        elif feature.is_date:
+            text, kind = str(np.datetime64(int(value), "s")).replace("T", " "), "TIMESTAMP"
+        else:
             return self.number(value)
-        moment = exp.Literal.string(str(np.datetime64(int(value), "s")).replace("T", " "))
-        return (moment if self.dialect in (None, "sqlite") else exp.cast(moment, "TIMESTAMP")).sql(
-            self.dialect
-        )
+        moment = exp.Literal.string(text)
+        is_text = self.dialect in (None, "sqlite")
+        return (moment if is_text else exp.cast(moment, kind)).sql(self.dialect)
 
     def _number(self, value: float) -> str:
         """With an exponent, which makes it a double and not a decimal."""

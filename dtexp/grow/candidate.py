@@ -3,6 +3,7 @@
 import numpy as np
 
 from dtexp.grow.bounds import NO_SCREEN, Screen
+from dtexp.grow.chance import credit_of_levels
 from dtexp.grow.columns import Columns
 from dtexp.grow.criteria import ENTROPY, QUADRATIC, add_case, combine, cost, n_log_n, n_log_n_of_two
 from dtexp.grow.cuts import cuts_by_ratio, least_weight, merge_close_values, search_cuts
@@ -88,8 +89,12 @@ def search_column(
             criterion, keys[: n_known if multiway else n_scored], node.width, work
         )
         if multiway:
-            branches_info = search_multiway(found, n_levels, rules, node, work)
+            branches_info = search_multiway(found, n_levels, unsplit_info, rules, node, work)
         else:
+            if work.is_guarded[column]:
+                found.credit = credit_of_levels(n_levels, rules.dispersion, node, work)
+                if found.credit <= 0:
+                    return False
             sides = work.sides[work.side_offsets[column] :]
             left_weight = search_subsets(
                 found, sides, n_levels, gap_code, unsplit_info, rules, node, work
@@ -115,6 +120,7 @@ def search_column(
     if found.n_cuts and rules.mdl_correction and criterion.form == ENTROPY:
         found.gain -= np.log2(found.n_cuts) / total
         found.valid = found.gain > rules.tolerance
+    found.gain *= found.credit
     found.score = found.gain
     if wants_info:
         if not multiway:

@@ -50,7 +50,8 @@ def encode_columns(schema: Schema, values: Array, n_jobs: int | None = None) -> 
             if done % len(block) == 0:
                 _copy_columns(matrix, at, block[: len(own) - done])
             column = block[done % len(block)]
-            if (levels := schema.features[at].levels) is None:
+            levels = schema.features[at].levels
+            if levels is None or not schema.is_category[at]:
                 n_codes[at] = _rank(column, codes[at], holders[at], keys)
             else:
                 n_codes[at] = len(levels)

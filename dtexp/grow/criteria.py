@@ -20,6 +20,7 @@ from dtexp.jit import (
 )
 from dtexp.registry import CRITERIA
 from dtexp.settings.checking import Task
+from dtexp.tree import Tree
 
 # Forms of impurity. Gini and squared error share one: both costs are -Σ sum² / weight,
 # up to a term that cancels in every gain.
@@ -56,11 +57,15 @@ def build_criterion(name: str, task: Task) -> Criterion:
     return Criterion(CUSTOM, by_ratio, address=compile_impurity(found).address)
 
 
-def class_impurities(criterion: Criterion, counts: Array) -> Array:
-    """The impurity of each row of class weights."""
-    tallies, impurities = np.column_stack([counts.sum(axis=1), counts]), np.zeros(len(counts))
-    _fill_impurities(criterion, tallies, impurities)
-    return impurities
+def class_impurities(criterion: Criterion, tree: Tree) -> Array:
+    """Each node's impurity, by any criterion."""
+
+    def of(nodes: Array) -> Array:
+        counts, impurities = tree.value_at(nodes), np.zeros(len(nodes))
+        _fill_impurities(criterion, np.column_stack([counts.sum(axis=1), counts]), impurities)
+        return impurities
+
+    return tree.by_blocks(of)
 
 
 def log_table(total_weight: float) -> Array:
@@ -120,10 +125,14 @@ def cost(criterion: Criterion, tally: Array, logs: Array) -> float:
     return total * call_impurity(criterion.address, tally[1:], total)
 
 
+@kernel(inline=True)
+def class_impurity(criterion: Criterion, tally: Array, logs: Array) -> float:
+    if tally[0] <= NOTHING:
+        return 0.0
+    return max(cost(criterion, tally, logs) / tally[0] + (criterion.form == QUADRATIC), 0.0)
+
+
 @kernel
 def _fill_impurities(criterion: Criterion, tallies: Array, impurities: Array) -> None:
     for node in range(len(tallies)):
-        tally = tallies[node]
-        if tally[0] > NOTHING:
-            impurity = cost(criterion, tally, tally[:0]) / tally[0]
-            impurities[node] = max(impurity + (criterion.form == QUADRATIC), 0.0)
+        impurities[node] = class_impurity(criterion, tallies[node], impurities[:0])

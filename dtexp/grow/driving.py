@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -22,6 +22,8 @@ from dtexp.parallel import stop_if_cancelled, thread_pool
 
 CELLS_A_CALL = 20_000_000  # about a tenth of a second, after which Ctrl-C gets its turn
 MOST_NODES = 30_000_000
+# Past this, nearly all of a tree's branches are empty.
+FREE_NODES, NODES_A_ROW = 2_000_000, 8
 
 Watcher = Callable[[int, Workspace], None]
 Pause = Callable[[Growth, Arena, Workspace], None]
@@ -39,6 +41,7 @@ class Driver:
     total_weight: float
     seed: int
     n_threads: int
+    _sizes: dict[int, Array] = field(default_factory=dict)  # the `used` of each piece
 
     def grow(self, rows: Array, weights: Array) -> Growth:
         if threads_for(len(rows) * len(self.columns.n_codes), self.n_threads) == 1:
@@ -77,7 +80,6 @@ class Driver:
                 pieces.append((root, growth))
                 waiting += [(n_nodes - 1 + node, later) for node, later in handed_over]
                 n_nodes += int(growth.used[0].nodes) - 1
-                self._check_size(n_nodes)
         return Growth.grafted(pieces)
 
     def _grow_subtree(
@@ -91,6 +93,7 @@ class Driver:
         while True:
             stop_if_cancelled()
             status = grow_nodes(*fixed, work, arena, growth, budget)
+            self._note_size(growth.used)
             if status == NEEDS_ROWS:
                 arena = arena.doubled()
                 continue
@@ -99,12 +102,11 @@ class Driver:
             if status == FINISHED:
                 return growth
             if status == NEEDS_NODES:
-                self._check_size(growth.used[0].nodes)
-                growth = growth.doubled()
+                growth = growth.enlarged(len(arena.shares))
 
     @cached_property
     def _facts(self) -> TreeFacts:
-        return TreeFacts.of(self.columns, self.criterion, self.total_weight)
+        return TreeFacts.of(self.training, self.columns, self.criterion, self.total_weight)
 
     def _buffers(self, rows: Array, weights: Array) -> tuple[Workspace, Arena, Growth]:
         columns, width, n_drawn = self.columns, self.training.width, self.rules.max_features
@@ -122,10 +124,19 @@ class Driver:
         growth = Growth.of_root(len(rows), width, n_nodes, n_levels, n_surrogates)
         return work, Arena.holding(rows, weights, most_branches, 3 * len(rows)), growth
 
-    def _check_size(self, n_nodes: int) -> None:
-        if n_nodes > MOST_NODES:
-            hint = "algo.categorical=subset, " if self.rules.multiway else ""
+    def _note_size(self, used: Array) -> None:
+        self._sizes[id(used)] = used
+        most = min(FREE_NODES + NODES_A_ROW * len(self.training.targets), MOST_NODES)
+        if sum(each[0].nodes for each in list(self._sizes.values())) > most:
+            widest = self.training.schema.names[
+                np.argmax(self.columns.n_codes * self.columns.is_category)
+            ]
+            hint = (
+                f"Leave out '{widest}', which has the most levels, or set algo.categorical=subset,"
+                if self.rules.multiway and self.columns.is_category.any()
+                else "Set"
+            )
             raise DtexpError(
-                f"The tree has passed the limit of {MOST_NODES:,} nodes. "
-                f"Set {hint}algo.max_depth or algo.min_samples_leaf."
+                f"The tree has passed the limit of {most:,} nodes for so many rows. "
+                f"{hint} algo.max_depth or algo.min_samples_leaf."
             )

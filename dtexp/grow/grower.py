@@ -4,10 +4,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from dtexp.grow.criteria import Criterion, class_impurities
+from dtexp.grow.chance import dispersion
+from dtexp.grow.criteria import Criterion
 from dtexp.grow.discretise import Bins, discretise
 from dtexp.grow.driving import Driver, Watcher
 from dtexp.grow.growth import heaviest
+from dtexp.grow.new_gaps import share_new_gaps
+from dtexp.grow.recount import recounted
 from dtexp.grow.thresholds import thresholds_between
 from dtexp.grow.training import Training
 from dtexp.grow.workspace import SIDE, SURROGATE, Rules
@@ -31,6 +34,7 @@ class Grower:
     n_bins: int = 4
     snap_thresholds: bool = False
     collapse: bool = False
+    new_gaps: str = "shared"
 
     def grow(
         self, rows: Array, weights: Array | None = None, seed: int = 0, n_jobs: int | None = None
@@ -58,22 +62,27 @@ class Grower:
     ) -> Tree:
         """The tree with its nodes in order of creation. `watch` is called after each search."""
         rows, bins = self.rows_used(rows), self.bins(rows)
-        weights = (self.training.weights if weights is None else weights).take(rows)
-        driver = self._driver(bins, weights.sum(), seed, n_jobs, watch is not None)
+        all_weights = self.training.weights if weights is None else weights
+        weights = all_weights.take(rows)
+        driver = self._driver(bins, rows, weights, seed, n_jobs, watch is not None)
         growth = driver.grow_watched(rows, weights, watch) if watch else driver.grow(rows, weights)
         used = growth.used[0]
         splits, surrogates = growth.splits[: used.nodes], growth.surrogates[: used.surrogates]
         weight, value = growth.weight[: used.nodes], growth.value[: used.nodes]
         for tests in (splits, surrogates):
             self.finish_tests(tests, rows, bins)
-        if self.rules.missing in (SIDE, SURROGATE):
-            _send_gaps_with_majority(splits, weight, self.rules.missing == SURROGATE)
-        impurity = growth.variance[: used.nodes]
-        if not self.criterion.regression:
-            impurity = class_impurities(self.criterion, value)
         edges = bins.edges if bins else np.empty(0)
         pools = Pools(growth.levels[: used.levels].copy(), edges, surrogates.copy())
-        return Tree(self.training.schema, splits, pools, weight, value, impurity)
+        tree = Tree(
+            self.training.schema, splits, pools, weight, value, growth.impurity[: used.nodes]
+        )
+        if not growth.keeps_values:
+            tree = recounted(tree, self.training, rows, all_weights)
+        if self.rules.missing in (SIDE, SURROGATE):
+            _send_gaps_with_majority(splits, weight, self.rules.missing == SURROGATE)
+        if self.rules.missing == SIDE and self.new_gaps == "shared":
+            share_new_gaps(tree)
+        return tree
 
     def rows_used(self, rows: Array) -> Array:
         """With surrogates, rows that have no value at all are left out, as in rpart."""
@@ -109,7 +118,13 @@ class Grower:
         tests["start"][cuts] = tests["stop"][cuts] = 0
 
     def _driver(
-        self, bins: Bins | None, total_weight: float, seed: int, n_jobs: int | None, watched: bool
+        self,
+        bins: Bins | None,
+        rows: Array,
+        weights: Array,
+        seed: int,
+        n_jobs: int | None,
+        watched: bool,
     ) -> Driver:
         training = self.training
         rules = self.rules._replace(
@@ -117,21 +132,22 @@ class Grower:
             many_classes=training.width > 2,
             n_declared_classes=training.n_declared_classes,
             min_gap=0.0 if bins else self.rules.min_gap,
+            dispersion=dispersion(training, rows, weights) if training.guarded else 1.0,
         )
         columns = bins.columns if bins else training.columns
         max_surrogates = self.max_surrogates if rules.missing == SURROGATE else None
         n_threads = count_threads(n_jobs)
         return Driver(
-            training, columns, self.criterion, rules, max_surrogates, total_weight, seed, n_threads
+            training, columns, self.criterion, rules, max_surrogates, weights.sum(), seed, n_threads
         )
 
 
 @kernel
-def _send_gaps_with_majority(splits: Array, weight: Array, stop_on_tie: bool) -> None:
+def _send_gaps_with_majority(splits: Array, weight: Array, has_surrogates: bool) -> None:
     """Where training taught a split nothing about gaps, they take its heaviest branch."""
     for node in range(len(splits)):
         split = splits[node]
-        if split.n_children and split.gap_branch == STOP:
+        if split.n_children and (has_surrogates or split.gap_branch == STOP):
             children = weight[split.first_child : split.first_child + split.n_children]
             branch = heaviest(children)
-            split.gap_branch = branch if stop_on_tie else max(branch, 0)
+            split.gap_branch = branch if has_surrogates else max(branch, 0)

@@ -12,6 +12,7 @@ import numpy as np
 from dtexp.grow.columns import Columns
 from dtexp.grow.workspace import FRACTIONAL, WEIGHT_TIE, Rules, Workspace
 from dtexp.jit import Array, Record, int64, kernel, record
+from dtexp.tree import counts
 from dtexp.tree.splits import (
     MULTIWAY,
     REVERSED,
@@ -34,8 +35,8 @@ class Growth(NamedTuple):
 
     splits: Array
     weight: Array
-    value: Array
-    variance: Array
+    impurity: Array
+    value: Array  # with many classes, one row that all nodes use in turn
     pending: Array  # a stack; its top node's rows are the last in the arena
     levels: Array
     surrogates: Array
@@ -49,8 +50,8 @@ class Growth(NamedTuple):
         growth = cls(
             splits=np.zeros(n_nodes, SPLIT),
             weight=np.zeros(n_nodes),
-            value=np.zeros((n_nodes, width)),
-            variance=np.zeros(n_nodes),
+            impurity=np.zeros(n_nodes),
+            value=np.zeros((n_nodes if width <= counts.MOST_DENSE_CLASSES else 1, width)),
             pending=np.zeros(n_nodes, PENDING),
             levels=np.zeros(n_levels, np.int32),
             surrogates=np.zeros(n_surrogates, SPLIT),
@@ -60,11 +61,23 @@ class Growth(NamedTuple):
         growth.pending[0].stop = n_rows
         return growth
 
-    def doubled(self) -> "Growth":
-        arrays = [np.zeros((2 * len(old), *old.shape[1:]), old.dtype) for old in self[:-1]]
-        for old, new in zip(self, arrays, strict=False):
+    @property
+    def keeps_values(self) -> bool:
+        return self.value.shape[1] <= counts.MOST_DENSE_CLASSES
+
+    def enlarged(self, most_branches: int) -> "Growth":
+        """With half as much room again, but for the stack of pending nodes unless that is short."""
+        fixed = [self.used] + [self.value] * (not self.keeps_values)
+        fixed += [self.pending] * bool(self.used[0].pending + most_branches <= len(self.pending))
+
+        def longer(old: Array) -> Array:
+            new = np.zeros((len(old) * 3 // 2, *old.shape[1:]), old.dtype)
             new[: len(old)].view(np.uint8)[:] = old.view(np.uint8)  # bytes copy faster than records
-        return Growth._make([*arrays, self.used])
+            return new
+
+        return Growth._make(
+            old if any(old is each for each in fixed) else longer(old) for old in self
+        )
 
     def take_pending(self, least_rows: int) -> Array:
         """Remove the pending nodes of that size, but for the next, so that they grow elsewhere."""
@@ -89,7 +102,7 @@ class Growth(NamedTuple):
             splits["first_surrogate"] += used.surrogates * (splits["n_surrogates"] > 0)
             for tests, end in product((splits, surrogates), ("start", "stop")):
                 tests[end] += used.levels * (tests["kind"] == SUBSET)
-            for by_node, own in zip(whole[:4], piece, strict=False):
+            for by_node, own in zip(whole[: 3 + whole.keeps_values], piece, strict=False):
                 by_node[root] = own[0]
                 by_node[used.nodes :][: size.nodes - 1] = own[1 : size.nodes]
             whole.levels[used.levels :][: size.levels] = piece.levels[: size.levels]

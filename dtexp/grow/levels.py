@@ -35,29 +35,33 @@ def tally_levels(criterion: Criterion, keys: Array, width: int, work: Workspace)
 
 @kernel(inner=True)
 def search_multiway(
-    found: Record, n_levels: int, rules: Rules, node: NodeFacts, work: Workspace
+    found: Record,
+    n_levels: int,
+    unsplit_info: float,
+    rules: Rules,
+    node: NodeFacts,
+    work: Workspace,
 ) -> float:
     """Score one branch for each tallied level; return Σ n·log n of the branches' weights."""
     criterion, logs, width = node.criterion, node.logs, node.width
     gaps, joined = work.tallies[GAPS, :width], work.tallies[LEFT, :width]
-    learn_side = rules.missing == SIDE and gaps[0] > 0
     least, tie = least_weight(rules.min_samples_leaf), node.tie * work.tallies[SCORED, 0]
-    found.gain = cost(criterion, work.tallies[SCORED, :width], logs)
-    n_large, branches_info, gap_cost, gap_info = 0, 0.0, np.inf, 0.0
+    gain, n_large, branches_info = cost(criterion, work.tallies[SCORED, :width], logs), 0, 0.0
     for level in range(n_levels):
         branch = work.level_tallies[level, :width]
-        branch_cost, info = cost(criterion, branch, logs), n_log_n(branch[0], logs)
-        found.gain -= branch_cost
-        branches_info += info
+        gain -= cost(criterion, branch, logs)
+        branches_info += n_log_n(branch[0], logs)
         n_large += branch[0] >= least
-        if learn_side:
-            combine(joined, branch, 1.0, gaps)
-            added = cost(criterion, joined, logs) - branch_cost
-            if added < gap_cost - tie:
-                gap_cost, gap_info = added, n_log_n(joined[0], logs) - info
-                found.gap_branch = work.level_codes[level]
-    if learn_side:
-        found.gain -= gap_cost
+    found.gain, best_score, gap_info = gain, -np.inf, 0.0
+    for level in range(n_levels if rules.missing == SIDE and gaps[0] > 0 else 0):
+        branch = work.level_tallies[level, :width]
+        combine(joined, branch, 1.0, gaps)
+        with_gaps = gain - (cost(criterion, joined, logs) - cost(criterion, branch, logs))
+        added_info = n_log_n(joined[0], logs) - n_log_n(branch[0], logs)
+        divisor = unsplit_info - branches_info - added_info if cuts_by_ratio(node, rules) else 1.0
+        if level == 0 or with_gaps > best_score * divisor + tie:
+            found.gain, found.gap_branch = with_gaps, work.level_codes[level]
+            best_score, gap_info = with_gaps / divisor, added_info
     # A least size of one row sets no limit, so it lets fractions of a row through.
     small_allowed = rules.small_branches or rules.min_samples_leaf <= 1
     found.valid = n_large >= 2 and (small_allowed or n_large == n_levels)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dtexp.grow.columns import Columns
-from dtexp.grow.criteria import CUSTOM, ERROR, QUADRATIC, Criterion
+from dtexp.grow.criteria import CUSTOM, ERROR, QUADRATIC, Criterion, class_impurity
 from dtexp.grow.growth import Growth, assign_branches, heaviest_branch, write_primary
 from dtexp.grow.partition import Arena, divide, slide_down
 from dtexp.grow.search import search_node
@@ -38,6 +38,7 @@ def grow_nodes(
             return PAUSED
         if (
             used.nodes + len(arena.shares) > len(growth.splits)
+            or used.pending + len(arena.shares) > len(growth.pending)
             or used.levels + len(work.sides) > len(growth.levels)
             or (
                 max_surrogates is not None
@@ -61,14 +62,14 @@ def grow_nodes(
         )
         facts = _describe(node, rows, weights, targets, criterion, rules.tolerance, work, growth)
         column = -1
-        if _may_split(node, depth, criterion, rules, growth):
+        if _may_split(depth, rules, facts, work):
             budget, used.last_searched = budget - len(rows), node
             work.path[depth] = node
             column = search_node(columns, rows, depth, rules, facts, work)
         if column >= 0 and criterion.form == ERROR and work.candidates[column].gain <= 0:
             # Gini picks among the tied cuts, since the first would peel off one row a level.
             by_gini = NodeFacts(
-                Criterion(QUADRATIC, False, False, 0), facts.width, facts.tie, facts.logs
+                Criterion(QUADRATIC, False, False, 0), facts.width, facts.tie, facts.logs, 0.0
             )
             column = search_node(columns, rows, depth, rules, by_gini, work)
         if column < 0:
@@ -78,11 +79,11 @@ def grow_nodes(
         split, branches = growth.splits[node], arena.branches[: len(rows)]
         write_primary(split, column, columns, rules, work, growth)
         assign_branches(split, columns, growth.levels, rows, branches, work.ordering.spare)
-        last_resort = split.gap_branch
         if max_surrogates is not None:
-            last_resort = heaviest_branch(branches, weights, arena.shares[: split.n_children])
+            split.gap_branch = heaviest_branch(branches, weights, arena.shares[: split.n_children])
             if split.kind != MULTIWAY and max_surrogates:
                 add_surrogates(split, max_surrogates, columns, rows, branches, work, growth)
+        last_resort = split.gap_branch
         for at in range(len(branches)):
             branches[at] = last_resort if branches[at] == SPREAD else branches[at]
         if not divide(arena, start, stop, split.n_children, stop):
@@ -150,7 +151,8 @@ def _describe(
     growth: Growth,
 ) -> NodeFacts:
     """Record the node's totals, and lay out its cases and its tally for the search."""
-    cases, value, tally = work.ordering.cases, growth.value[node], work.tallies[NODE]
+    cases, tally = work.ordering.cases, work.tallies[NODE]
+    value = growth.value[min(node, len(growth.value) - 1)]
     total, first_class, second_class, whole = 0.0, 0.0, 0.0, True
     for at in range(len(rows)):
         weight, target = weights[at], targets[rows[at]]
@@ -173,8 +175,9 @@ def _describe(
             centred = cases[at].target = cases[at].target - origin - offset
             tally[1] += weights[at] * centred
             squares += weights[at] * centred * centred
-        value[0], growth.variance[node] = origin + offset, squares / total
-        return NodeFacts(criterion, 2, max(SCORE_TIE * squares / total, tolerance), logs)
+        value[0], variance = origin + offset, squares / total
+        growth.impurity[node] = variance
+        return NodeFacts(criterion, 2, max(SCORE_TIE * variance, tolerance), logs, variance)
 
     if len(value) == 2:
         value[0], value[1] = first_class, second_class
@@ -190,18 +193,19 @@ def _describe(
     if 1 < n_present < len(value):
         for at in range(len(rows)):
             cases[at].target = work.class_slots[uint32(cases[at].target)]
-    return NodeFacts(criterion, n_present + 1, max(SCORE_TIE, tolerance), logs)
+    growth.impurity[node] = class_impurity(criterion, tally[: n_present + 1], logs)
+    return NodeFacts(criterion, n_present + 1, max(SCORE_TIE, tolerance), logs, 0.0)
 
 
 @kernel(inline=True)
-def _may_split(node: int, depth: int, criterion: Criterion, rules: Rules, growth: Growth) -> bool:
-    total = growth.weight[node]
+def _may_split(depth: int, rules: Rules, node: NodeFacts, work: Workspace) -> bool:
+    total = work.tallies[NODE, 0]
     least = max(rules.min_samples_split, 2 * rules.min_samples_leaf)
     if depth >= rules.max_depth or total < least - WEIGHT_TIE:
         return False
-    if criterion.regression:
-        return growth.variance[node] > 0
+    if node.criterion.regression:
+        return node.variance > 0
     majority = 0.0
-    for weight in growth.value[node]:
-        majority = max(majority, weight)
+    for slot in range(1, node.width):
+        majority = max(majority, work.tallies[NODE, slot])
     return majority < rules.max_purity * total - WEIGHT_TIE

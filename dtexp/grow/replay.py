@@ -8,6 +8,7 @@ import numpy as np
 from dtexp.errors import DtexpError
 from dtexp.grow.criteria import Criterion
 from dtexp.grow.grower import Grower
+from dtexp.grow.recount import larger_branches
 from dtexp.grow.workspace import FRACTIONAL, SCORE_TIE, Rules, Workspace
 from dtexp.jit import Array
 from dtexp.tree import Tree
@@ -51,8 +52,11 @@ def replay(grower: Grower, rows: Array, fitted: Tree, max_depth: int | None = No
     rows, subtree_errors = grower.rows_used(rows), grown.sum_leaves(grown.errors)
     bins, searches, pairs = grower.bins(rows), {}, [(0, 0)]
     columns = bins.columns if bins else grower.training.columns
+    stand_in = larger_branches(grown, grower.training, rows, grower.rules.min_samples_leaf)
     for node, twin in pairs:
-        _check_same(fitted, node, grown, twin)
+        while stand_in[twin] != twin:
+            twin = int(stand_in[twin])
+        _check_same(fitted, node, grown, twin, bool(grower.training.own_ranks))
         if twin not in seen:
             continue
         candidates, tests, levels, least_gain = seen[twin]
@@ -103,11 +107,10 @@ def _fill_tests(
     tests["stop"] = np.where(is_category, tests["stop"], candidates["high"])
 
 
-def _check_same(fitted: Tree, node: int, grown: Tree, twin: int) -> None:
-    same = (
-        fitted.schema.names == grown.schema.names and fitted.value.shape[1] == grown.value.shape[1]
-    )
-    same = same and np.allclose(fitted.value[node], grown.value[twin])
+def _check_same(fitted: Tree, node: int, grown: Tree, twin: int, is_recounted: bool) -> None:
+    same = fitted.schema.names == grown.schema.names and fitted.width == grown.width
+    if same and not is_recounted:
+        same = np.allclose(fitted.value_at(np.array([node])), grown.value_at(np.array([twin])))
     if same and not (fitted.is_leaf[node] or grown.is_leaf[twin]):
         same = all(
             fitted.splits[node][key] == grown.splits[twin][key] for key in ("feature", "threshold")

@@ -40,13 +40,13 @@ def search_node(
         column, n_drawn = order[n_drawn], n_drawn + 1
         found, mark = work.candidates[column], work.constant_at[column]
         found.valid, found.gap_branch, found.n_cuts = False, -1, 0
-        found.form = node.criterion.form
+        found.form, found.credit = node.criterion.form, 1.0
         if mark[0] < depth and work.path[mark[0]] == mark[1]:
             continue
         if search_column(columns, column, rows, to_beat, rules, node, work):
             mark[0], mark[1] = depth, work.path[depth]
             continue
-        n_searched += 1  # constant columns do not use up a draw
+        n_searched += found.credit > 0  # constant columns, and chance levels, use up no draw
         if gain_decides and found.valid:
             to_beat = max(to_beat, found.gain + node.tie)
     work.least_gain[0] = _least_gain(order[:n_drawn], rules, node.tie, work)

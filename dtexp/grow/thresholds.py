@@ -5,10 +5,10 @@ import numpy as np
 from dtexp.grow.columns import Columns
 from dtexp.grow.training import Training
 from dtexp.jit import Array
+from dtexp.tree.clock import DAY
 from dtexp.tree.splits import ANY_VALUE
 
 DIGITS = 15  # any decimal this long survives the trip to a double and back
-DAY = 86_400
 LARGEST_EXACT_POWER = 22  # of ten, in a double
 
 

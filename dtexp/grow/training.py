@@ -1,6 +1,6 @@
 """The training table, encoded once for every tree that is grown on some of its rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -23,6 +23,10 @@ class Training:
     groups: Array | None = None  # inner splits keep each group together
     times: Array | None = None  # and hold out later rows only
     n_jobs: int | None = None  # for encoding
+    counts: Array | None = None  # of independent cases in each row, if not one
+    guarded: tuple[int, ...] = ()  # columns whose subsets of levels must beat chance
+    # For columns of ranks, each row's own; `values` has those found without the row.
+    own_ranks: dict[int, Array] = field(default_factory=dict)
 
     @cached_property
     def columns(self) -> Columns:
@@ -50,3 +54,22 @@ class Training:
     @property
     def has_gaps(self) -> bool:
         return any(feature.had_gaps for feature in self.schema.features)
+
+    @property
+    def own_values(self) -> Array:
+        """The rows as they are scored."""
+        values = self.values.copy("K")
+        for column, ranks in self.own_ranks.items():
+            values[:, column] = ranks
+        return values
+
+    @cached_property
+    def level_cases(self) -> dict[int, Array]:
+        """For each column of levels, the weight of each level."""
+        return {
+            column: np.bincount(self.columns.codes[column], self.weights, len(feature.levels) + 1)[
+                :-1
+            ]
+            for column, feature in enumerate(self.schema.features)
+            if feature.is_category and feature.levels is not None
+        }

@@ -6,6 +6,7 @@ import numpy as np
 
 from dtexp.grow.columns import Columns
 from dtexp.grow.criteria import CASE, ENTROPY, Criterion, log_table
+from dtexp.grow.training import Training
 from dtexp.jit import Array, record
 
 # Ways to treat gaps.
@@ -42,6 +43,7 @@ class Rules(NamedTuple):
     top_k: int = 1
     n_declared_classes: int = 1
     many_classes: bool = False  # more than two occur in the training rows
+    dispersion: float = 1.0  # how much more sums of cases vary than if each were a row
     score_all: bool = False  # find every column's best split, even once it cannot win
 
 
@@ -52,6 +54,7 @@ class NodeFacts(NamedTuple):
     width: int  # of its tallies
     tie: float  # the least difference of two gains per case that counts
     logs: Array
+    variance: float  # of a regression's targets
 
 
 # The best split on one column. Gains are per case of the node.
@@ -59,6 +62,7 @@ CANDIDATE = record(
     gain=np.float64,
     split_info=np.float64,
     score=np.float64,
+    credit=np.float64,  # the share of a guarded subset's gain that chance does not explain
     impurity_after=np.float64,  # of the scored rows; only for classes, with score_all
     low=np.int64,  # a cut lies between these two codes
     high=np.int64,
@@ -93,6 +97,7 @@ class Workspace(NamedTuple):
     candidates: Array  # one a column
     imitations: Array  # likewise, for surrogates
     in_average: Array  # whether a column counts toward C4.5's mean gain
+    is_guarded: Array  # whether its subsets must beat chance
     copy_starts: Array  # of ever smaller parts of the copies, each for one node above the current
     copied_codes: Array
     copied_targets: Array
@@ -119,12 +124,20 @@ class TreeFacts(NamedTuple):
 
     logs: Array
     in_average: Array
+    is_guarded: Array
 
     @classmethod
-    def of(cls, columns: Columns, criterion: Criterion, total_weight: float) -> "TreeFacts":
-        many_valued = columns.is_category & (columns.n_codes > 0.3 * total_weight - WEIGHT_TIE)
+    def of(
+        cls, training: Training, columns: Columns, criterion: Criterion, total_weight: float
+    ) -> "TreeFacts":
+        least_levels = 0.3 * total_weight - WEIGHT_TIE
+        many_valued = columns.is_category & (columns.n_codes > least_levels)
+        for column in np.flatnonzero(many_valued & training.schema.is_category).tolist():
+            many_valued[column] = np.count_nonzero(training.level_cases[column]) > least_levels
         logs = log_table(total_weight) if criterion.form == ENTROPY else np.empty(0)
-        return cls(logs, ~many_valued | many_valued.all())
+        is_guarded = np.zeros(len(many_valued), bool)
+        is_guarded[list(training.guarded)] = True
+        return cls(logs, ~many_valued | many_valued.all(), is_guarded)
 
 
 def _copy_sizes(largest: int, n_columns: int) -> list[int]:
@@ -169,6 +182,7 @@ def allocate(
         candidates=np.zeros(n_columns, CANDIDATE),
         imitations=np.zeros(n_columns, CANDIDATE),
         in_average=facts.in_average,
+        is_guarded=facts.is_guarded,
         copy_starts=copy_starts,
         copied_codes=np.empty((n_columns, copy_starts[-1]), np.uint32),
         copied_targets=np.empty(copy_starts[-1]),

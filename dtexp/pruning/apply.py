@@ -1,12 +1,14 @@
 """Growing a tree and pruning it by a named method."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from dtexp.errors import DtexpError
 from dtexp.grow.grower import Grower
+from dtexp.grow.recount import count_classes, with_least_leaves
 from dtexp.grow.training import Training
 from dtexp.jit import Array
 from dtexp.pruning.context import Context
@@ -40,7 +42,16 @@ def context_for(grower: Grower, method: dict[str, Any], seed: int, n_jobs: int |
 
 
 def grow_and_prune(context: Context, method: dict[str, Any]) -> Pruned:
-    return prune_by(context.grower.grow(context.rows, n_jobs=context.n_jobs), context, method)
+    grower, training = context.grower, context.training
+    tree = grower.grow(context.rows, n_jobs=context.n_jobs)
+    if not training.own_ranks:
+        return prune_by(tree, context, method)
+    rows = grower.rows_used(context.rows)
+    tree = with_least_leaves(tree, training, rows, grower.rules.min_samples_leaf, grower.criterion)
+    pruned = prune_by(tree, context, method)
+    nodes, stand_in = pruned.steps.nodes, pruned.steps.stand_in
+    reached = count_classes(nodes, training, training.own_values, rows, training.weights, stand_in)
+    return pruned.with_nodes(replace(nodes, reached=reached))
 
 
 def prune_by(tree: Tree, context: Context, method: dict[str, Any]) -> Pruned:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from dtexp.jit import Array
-from dtexp.pruning.context import Context, plain_loss_table
+from dtexp.pruning.context import Context
 from dtexp.pruning.result import Pruned
 from dtexp.pruning.selection import Selection, select_step
 from dtexp.tree import Tree
@@ -13,4 +13,4 @@ def prune(tree: Tree, context: Context, *, risk: str, **selection: Any) -> Prune
     def risks(grown: Tree) -> Array:
         return grown.errors if risk == "error" else grown.weight * grown.impurity
 
-    return select_step(tree, context, Selection(risks, plain_loss_table, **selection))[0]
+    return select_step(tree, context, Selection(risks, context.plain_loss_sums, **selection))[0]

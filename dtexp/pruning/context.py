@@ -10,6 +10,10 @@ from dtexp.grow.training import Training
 from dtexp.jit import Array, int64, kernel
 from dtexp.tree import Tree
 from dtexp.tree.routing import Arrivals
+from dtexp.tree.splits import MULTIWAY
+
+# Kinds of loss. A table holds an estimate, a predicted class, or the loss for each class.
+SQUARED, MISTAKEN, BY_CLASS = range(3)
 
 
 class Losses(NamedTuple):
@@ -45,28 +49,46 @@ class Context:
         )
         return [(self.rows[growing], self.rows[held]) for growing, held in splits]
 
+    def counted_as_leaf(self, tree: Tree) -> Array:
+        """For each node 1, or 0 for the branch of a level that is declared but that no row has."""
+        counted = np.ones(tree.n_nodes)
+        if self.grower.rules.multiway:
+            empty = np.flatnonzero(tree.weight <= 0)
+            above = tree.splits[tree.parents[empty]]
+            for column in np.unique(above["feature"][above["kind"] == MULTIWAY]).tolist():
+                own = above["feature"] == column
+                levels = empty[own] - above["first_child"][own]
+                counted[empty[own]] = self.training.level_cases[column][levels] > 0
+        return counted
+
     def losses(self, tree: Tree, rows: Array) -> Losses:
-        sums = self.loss_sums(tree, rows, plain_loss_table(tree))
+        sums = self.plain_loss_sums(tree, rows)
         return Losses(sums[0, :, 0, 0], sums[1, :, 0, 0], float(self.training.weights[rows].sum()))
 
-    def loss_sums(self, tree: Tree, rows: Array, table: Array) -> Array:
+    def plain_loss_sums(self, tree: Tree, rows: Array) -> Array:
+        if tree.schema.is_regression:
+            return self.loss_sums(tree, rows, tree.estimate[:, None], SQUARED)
+        return self.loss_sums(tree, rows, tree.label.reshape(-1, 1, 1).astype(float), MISTAKEN)
+
+    def loss_sums(self, tree: Tree, rows: Array, table: Array, kind: int) -> Array:
         """sums[as leaf or stranded, node, variant, weight × loss or weight × loss²].
 
-        table[node, variant] holds the loss for each class or, for regression, the estimate.
+        table[node, variant] holds what that kind of loss needs.
         """
         training, sums = self.training, np.zeros((2, tree.n_nodes, table.shape[1], 2))
         for arrivals in tree.router.arrivals(training.values, rows):
-            regression = tree.schema.is_regression
             _add_losses(
-                arrivals, tree.parents, training.targets, training.weights, table, regression, sums
+                arrivals, tree.parents, training.targets, training.weights, table, kind, sums
             )
         return sums
 
 
-def plain_loss_table(tree: Tree) -> Array:
-    if tree.schema.is_regression:
-        return tree.estimate[:, None]
-    return (np.arange(tree.value.shape[1]) != tree.label[:, None, None]).astype(np.float64)
+@kernel(inline=True)
+def charge(sums: Array, node: int, variant: int, weight: float, loss: float, ends: bool) -> None:
+    """To the node as a leaf and, if the case ends there, as stranded too."""
+    for which in range(1 + ends):
+        sums[which, node, variant, 0] += weight * loss
+        sums[which, node, variant, 1] += weight * loss * loss
 
 
 @kernel
@@ -76,20 +98,18 @@ def _add_losses(
     targets: Array,
     weights: Array,
     table: Array,
-    regression: bool,
+    kind: int,
     sums: Array,
 ) -> None:
-    """Charge each arrival to its node and all ancestors in sums[0], and to its node in sums[1]."""
     for at in range(len(arrivals.rows)):
         row, node = arrivals.rows[at], int64(arrivals.nodes[at])
-        weight, target, n_sums = weights[row] * arrivals.shares[at], targets[row], 2
+        weight, target, ends = weights[row] * arrivals.shares[at], targets[row], True
         while True:
             for variant in range(table.shape[1]):
-                entry = table[node, variant, 0 if regression else int(target)]
-                loss = (target - entry) ** 2 if regression else entry
-                for which in range(n_sums):
-                    sums[which, node, variant, 0] += weight * loss
-                    sums[which, node, variant, 1] += weight * loss * loss
+                loss = table[node, variant, int(target) if kind == BY_CLASS else 0]
+                if kind != BY_CLASS:
+                    loss = (target - loss) ** 2 if kind == SQUARED else 1.0 * (target != loss)
+                charge(sums, node, variant, weight, loss, ends)
             if node == 0:
                 break
-            node, n_sums = parents[node], 1
+            node, ends = parents[node], False

@@ -7,13 +7,13 @@ import numpy as np
 
 from dtexp.grow.criteria import class_impurities
 from dtexp.grow.partition import Arena
-from dtexp.grow.workspace import FRACTIONAL
+from dtexp.grow.recount import count_classes
 from dtexp.parallel import stop_if_cancelled
 from dtexp.pruning import raising as loop
 from dtexp.pruning.context import Context
 from dtexp.pruning.result import Pruned, Steps
 from dtexp.tree import Tree
-from dtexp.tree.splits import SUBSET, Matrix
+from dtexp.tree.splits import SPREAD, SUBSET, Matrix
 
 ROWS_A_CALL = 5_000_000  # after which Ctrl-C gets its turn
 VERDICTS = np.array(["keep", "prune", "raise"])
@@ -22,9 +22,10 @@ VERDICTS = np.array(["keep", "prune", "raise"])
 def prune(tree: Tree, context: Context, *, confidence: float, raising: bool) -> Pruned:
     """From the leaves up, keep the least estimated error: leaf, subtree or largest branch."""
     training, rows = context.training, context.grower.rows_used(context.rows)
-    may_spread = context.grower.rules.missing == FRACTIONAL and (
-        training.has_gaps or bool((tree.splits["kind"] == SUBSET).any())
-    )
+    spreading = tree.splits[tree.splits["gap_branch"] == SPREAD]
+    had_gaps = np.array([feature.had_gaps for feature in tree.schema.features])
+    omits_levels = (spreading["kind"] == SUBSET) & (spreading["usual"] == 0)
+    may_spread = bool((had_gaps[spreading["feature"]] | omits_levels).any())
     job = loop.Job(
         Matrix.of(training.values),
         training.targets,
@@ -32,7 +33,7 @@ def prune(tree: Tree, context: Context, *, confidence: float, raising: bool) -> 
         confidence,
         NormalDist().inv_cdf(1 - confidence),
         raising,
-        may_spread,
+        may_spread or not tree.is_dense,
     )
     most_branches = max(int(tree.splits["n_children"].max()), 2)
     n_nodes, n_rows = 4 * tree.n_nodes, (32 if may_spread else 4) * len(rows)
@@ -50,15 +51,18 @@ def prune(tree: Tree, context: Context, *, confidence: float, raising: bool) -> 
 
 def _result(tree: Tree, context: Context, state: loop.State, raising: bool) -> Pruned:
     used = state.used[0]
-    nodes, counts = state.nodes[: used.nodes], state.counts[: used.nodes].copy()
-    all_nodes = replace(
-        tree,
-        splits=state.splits[: used.nodes].copy(),
-        weight=nodes["weight"].copy(),
-        value=counts,
-        impurity=class_impurities(context.grower.criterion, counts),
-    )
-    steps = Steps(all_nodes, nodes["cut_at"].copy(), nodes["stand_in"].copy())
+    nodes, training = state.nodes[: used.nodes], context.training
+    stand_in, splits = nodes["stand_in"].copy(), state.splits[: used.nodes].copy()
+    counts = state.counts[: used.nodes].copy()
+    all_nodes = replace(tree, splits=splits, weight=nodes["weight"].copy(), tallies=counts)
+    if not tree.is_dense:
+        rows = context.grower.rows_used(context.rows)
+        found = count_classes(
+            all_nodes, training, training.values, rows, training.weights, stand_in
+        )
+        all_nodes = replace(all_nodes, weight=found.totals(), tallies=found)
+    all_nodes = replace(all_nodes, impurity=class_impurities(context.grower.criterion, all_nodes))
+    steps = Steps(all_nodes, nodes["cut_at"].copy(), stand_in)
     decided = nodes.take(state.decided[: used.decided])
     changed = decided[decided["verdict"] != loop.KEEP]
     columns = {

@@ -20,13 +20,16 @@ def prune(
 
     Laplace's estimate is the m-estimate with equal priors and m the number of classes.
     """
-    n_classes = tree.value.shape[1]
-    shares = np.full(n_classes, 1 / n_classes) if m is None else tree.estimate[0]
+    n_classes = tree.width
+    shares = (
+        np.full(n_classes, 1 / n_classes) if m is None else tree.estimate_at(np.zeros(1, int))[0]
+    )
     if priors is not None:
         shares = _shares(tree, priors)
     m = n_classes if m is None else m
     cases = np.where(tree.weight > 0, tree.weight, 1)
-    static = 1 - (tree.value + m * shares).max(axis=1) / (cases + m)
+    most = tree.by_blocks(lambda nodes: (tree.value_at(nodes) + m * shares).max(axis=1))
+    static = 1 - most / (cases + m)
     cut, as_subtree = cheapest_subtree(tree, tree.weight * static)
     return Pruned.by_cuts(
         tree,

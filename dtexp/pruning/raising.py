@@ -10,7 +10,7 @@ import numpy as np
 
 from dtexp.grow.partition import Arena, divide, slide_down
 from dtexp.grow.workspace import WEIGHT_TIE
-from dtexp.jit import Array, kernel, record
+from dtexp.jit import Array, Record, kernel, record
 from dtexp.pruning.result import NEVER
 from dtexp.tree import Tree
 from dtexp.tree.splits import LEAF, SPLIT, SPREAD, Matrix, Pools, branch_of
@@ -21,6 +21,7 @@ FINISHED, PAUSED, NEEDS_NODES, NEEDS_ROWS = range(4)
 
 NODE = record(
     weight=np.float64,
+    errors=np.float64,
     as_leaf=np.float64,  # estimated errors, like the next three
     as_subtree=np.float64,
     raised=np.float64,
@@ -45,12 +46,12 @@ class Job(NamedTuple):
     confidence: float
     z: float
     raising: bool
-    may_spread: bool  # whether any row can be divided between branches
+    recounts: bool  # whether a raised branch's own rows must be counted again
 
 
 class State(NamedTuple):
     splits: Array
-    counts: Array
+    counts: Array  # for a tree that is not dense, one row that all nodes use in turn
     nodes: Array
     stack: Array
     decided: Array
@@ -60,14 +61,17 @@ class State(NamedTuple):
     def starting(cls, tree: Tree, n_rows: int, room: int) -> "State":
         state = cls(
             np.zeros(room, SPLIT),
-            np.zeros((room, tree.value.shape[1])),
+            np.zeros((room if tree.is_dense else 1, tree.width)),
             np.zeros(room, NODE),
             np.zeros(room, np.int64),
             np.zeros(room, np.int64),
             np.zeros(1, USED),
         )
         grown, nodes = slice(tree.n_nodes), state.nodes
-        state.splits[grown], state.counts[grown] = tree.splits, tree.value
+        state.splits[grown] = tree.splits
+        if tree.is_dense:
+            state.counts[grown] = tree.value
+        nodes["weight"][grown], nodes["errors"][grown] = tree.weight, tree.errors
         nodes["stand_in"][grown] = nodes["origin"][grown] = np.arange(tree.n_nodes)
         nodes["cut_at"][grown] = NEVER
         nodes[0].stop = nodes[0].free = n_rows
@@ -105,7 +109,7 @@ def prune_nodes(job: Job, state: State, arena: Arena, budget: int) -> int:
         budget -= node.stop - node.start
         if not node.opened:
             node.opened = True
-            _estimate(at, job, state)
+            _estimate(node, job)
             if split.n_children == 0:
                 used.stack -= 1
                 continue
@@ -155,12 +159,8 @@ def _current(at: int, state: State) -> int:
 
 
 @kernel(inner=True)
-def _estimate(at: int, job: Job, state: State) -> None:
-    node, total, majority = state.nodes[at], 0.0, 0.0
-    for weight in state.counts[at]:
-        total, majority = total + weight, max(majority, weight)
-    node.weight = total
-    node.best = node.as_leaf = estimated_errors(total, total - majority, job.confidence, job.z)
+def _estimate(node: Record, job: Job) -> None:
+    node.best = node.as_leaf = estimated_errors(node.weight, node.errors, job.confidence, job.z)
 
 
 @kernel(inner=True)
@@ -197,7 +197,7 @@ def _try_raising(at: int, largest: int, job: Job, state: State, arena: Arena) ->
         return -NEEDS_ROWS
     stop = node.free
     for position in range(node.start, node.stop):
-        if job.may_spread or not branch.start <= position < branch.stop:
+        if job.recounts or not branch.start <= position < branch.stop:
             arena.rows[stop], arena.weights[stop] = arena.rows[position], arena.weights[position]
             stop += 1
     root = state.nodes[used.nodes]
@@ -227,16 +227,21 @@ def _try_raising(at: int, largest: int, job: Job, state: State, arena: Arena) ->
 @kernel(inline=True)
 def _copy(source_at: int, at: int, job: Job, state: State, arena: Arena) -> None:
     """Make node `at` a copy of a pruned node, and count the rows that it has been handed."""
-    source, copy, counts = state.nodes[source_at], state.nodes[at], state.counts[at]
+    source, copy = state.nodes[source_at], state.nodes[at]
+    counts = state.counts[min(at, len(state.counts) - 1)]
     state.splits[at] = state.splits[source_at]
     if source.cut_at != NEVER:
         state.splits[at].kind, state.splits[at].n_children = LEAF, 0
     copy.origin, copy.stand_in, copy.cut_at, copy.opened = source.origin, at, NEVER, False
     for label in range(len(counts)):
-        counts[label] = 0.0 if job.may_spread else state.counts[source_at, label]
+        counts[label] = 0.0 if job.recounts else state.counts[source_at, label]
     for position in range(copy.start, copy.stop):
         counts[int(job.targets[arena.rows[position]])] += arena.weights[position]
-    if job.may_spread or copy.stop > copy.start:
-        _estimate(at, job, state)
+    if job.recounts or copy.stop > copy.start:
+        total = majority = 0.0
+        for weight in counts:
+            total, majority = total + weight, max(majority, weight)
+        copy.weight, copy.errors = total, total - majority
+        _estimate(copy, job)
     else:
-        copy.weight, copy.as_leaf = source.weight, source.as_leaf
+        copy.weight, copy.errors, copy.as_leaf = source.weight, source.errors, source.as_leaf

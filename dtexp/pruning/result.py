@@ -1,6 +1,6 @@
 """What every pruner returns: a sequence of ever smaller trees, and which one it chose."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -127,6 +127,10 @@ class Pruned:
         working = {"node": examined, **{name: figure[examined] for name, figure in figures.items()}}
         working["verdict"] = np.where(cut[examined], "prune", "keep")
         return cls(steps, len(order), columns, working)
+
+    def with_nodes(self, nodes: Tree) -> "Pruned":
+        """The same sequence, over nodes that carry other figures."""
+        return replace(self, steps=replace(self.steps, nodes=nodes))
 
     @cached_property
     def tree(self) -> Tree:

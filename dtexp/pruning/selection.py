@@ -18,7 +18,7 @@ from dtexp.tree import Tree
 
 class Selection(NamedTuple):
     risk: Callable[[Tree], Array]  # each node's, as a leaf
-    loss_table: Callable[[Tree], Array]  # see Context.loss_sums; its variants compete
+    loss_sums: Callable[[Tree, Array], Array]  # as Context.loss_sums; its variants compete
     alpha: float | None
     select: str
     folds: int
@@ -26,8 +26,8 @@ class Selection(NamedTuple):
 
 
 def select_step(tree: Tree, context: Context, how: Selection) -> tuple[Pruned, int]:
-    """The result, and the variant of the loss table that did best."""
-    path = weakest_link_path(tree, how.risk(tree))
+    """The result, and the variant of the loss that did best."""
+    path = weakest_link_path(tree, how.risk(tree), context.counted_as_leaf(tree))
     columns, variant = {"alpha": path.alphas}, 0
     if how.alpha is not None or len(path.alphas) == 1:
         chosen = int(_step_at(path, np.array(how.alpha or 0.0)))
@@ -59,7 +59,7 @@ def _held_out_sums(
     path: Path, context: Context, rows: Array, how: Selection
 ) -> tuple[Array, float]:
     """sums[step, variant, loss or loss²] over the rows, and their weight."""
-    as_leaf, stranded = context.loss_sums(path.steps.nodes, rows, how.loss_table(path.steps.nodes))
+    as_leaf, stranded = how.loss_sums(path.steps.nodes, rows)
     return path.steps.total(as_leaf, stranded), float(context.training.weights[rows].sum())
 
 
@@ -77,7 +77,7 @@ def _cross_validated_sums(path: Path, context: Context, how: Selection) -> tuple
 
     def score(fold: tuple[Array, Array]) -> tuple[Array, float]:
         grown = context.regrow(fold[0])
-        inner = weakest_link_path(grown, how.risk(grown))
+        inner = weakest_link_path(grown, how.risk(grown), context.counted_as_leaf(grown))
         sums, weight = _held_out_sums(inner, context, fold[1], how)
         return sums[_step_at(inner, typical)], weight
 

@@ -28,10 +28,13 @@ class Path(NamedTuple):
     links: Array
 
 
-def weakest_link_path(tree: Tree, risk: Array) -> Path:
-    """`risk` is each node's total risk as a leaf. Step 0 has lost the splits that save none."""
+def weakest_link_path(tree: Tree, risk: Array, size: Array | None = None) -> Path:
+    """Each node has that total `risk` as a leaf, and counts as `size` leaves, by default one.
+
+    Step 0 has lost the splits that save no risk.
+    """
     links = np.zeros(tree.n_nodes, LINK)
-    _weigh_links(tree.splits, risk, links)
+    _weigh_links(tree.splits, risk, np.ones(tree.n_nodes) if size is None else size, links)
     first_to_go = np.flatnonzero(~tree.is_leaf & ~_outlasts_ancestor(tree, links["strength"]))
     first_to_go = first_to_go[np.argsort(links["strength"][first_to_go], kind="stable")]
     strengths = np.append(0.0, links["strength"][first_to_go])
@@ -54,7 +57,7 @@ def _find_weakest_above(parents: Array, strength: Array, weakest_above: Array) -
 
 
 @kernel
-def _weigh_links(splits: Array, risk: Array, links: Array) -> None:
+def _weigh_links(splits: Array, risk: Array, size: Array, links: Array) -> None:
     """Find the alpha at which each node becomes a leaf, were it the root.
 
     Links below that are stronger than the node's own are still there when it goes, so they
@@ -65,9 +68,10 @@ def _weigh_links(splits: Array, risk: Array, links: Array) -> None:
         link.heap = link.left = link.right = -1
         if split.n_children == 0:
             continue
-        heap, link.saving, link.extra_leaves = -1, risk[node], split.n_children - 1
+        heap, link.saving, link.extra_leaves = -1, risk[node], -1.0
         for child in range(split.first_child, split.first_child + split.n_children):
             link.saving -= risk[child]
+            link.extra_leaves += size[child]
             heap = _merge(links, heap, links[child].heap)
         while heap >= 0 and links[heap].strength * link.extra_leaves > link.saving:
             link.saving += links[heap].saving

@@ -2,7 +2,7 @@
 
 from dtexp.export.conditions import condition_into
 from dtexp.jit import Array
-from dtexp.report.text import counts_text, verdict_text
+from dtexp.report.text import MOST_LEVELS, counts_text, verdict_text
 from dtexp.tree import Tree
 
 
@@ -13,7 +13,10 @@ def to_dot(tree: Tree, costs: Array | None) -> str:
         '  node [shape=box, style=rounded, fontname="sans-serif"];',
     ]
     for node in range(tree.n_nodes):
-        label = [condition_into(tree, node).text() if node else "all rows", counts_text(tree, node)]
+        label = [
+            condition_into(tree, node).text(MOST_LEVELS) if node else "all rows",
+            counts_text(tree, node),
+        ]
         label += [f"→ {verdict_text(tree, node, costs)}"] if tree.is_leaf[node] else []
         text = "\\n".join(map(_escaped, label))
         lines.append(f'  {node} [label="{text}"];')

@@ -12,9 +12,8 @@ from dtexp.errors import printable
 from dtexp.export.conditions import condition_into
 from dtexp.jit import Array
 from dtexp.report.templates import PALETTE, render
-from dtexp.report.text import counts_text, top_of, verdict_text
+from dtexp.report.text import class_shares, counts_text, decision_at, top_of, verdict_text
 from dtexp.tree import Tree
-from dtexp.tree.tree import decide
 
 MOST_NODES = 61
 MOST_CELLS = 60  # of a condition; a Chinese character takes two
@@ -82,9 +81,12 @@ def _box(tree: Tree, node: int, costs: Array | None, folded: str) -> Box:
     words = condition_into(tree, node).text(12) if node else "all rows"
     is_leaf, has_classes = tree.is_leaf[node], not tree.schema.is_regression
     outcome = verdict_text(tree, node, costs) if is_leaf or not (has_classes or folded) else folded
-    shares = (tree.value[node] / (tree.weight[node] or 1)).tolist() if has_classes else []
-    label = int(decide(tree.estimate[node][None], costs)[0]) if is_leaf and has_classes else None
-    title, detail = _short(words, MOST_CELLS), _short(counts_text(tree, node, 3), 36)
+    shares = class_shares(tree, node).tolist() if has_classes else []
+    label = decision_at(tree, node, costs)[0] if is_leaf and has_classes else None
+    title, detail = (
+        _short(words, MOST_CELLS),
+        _short(counts_text(tree, node, 3), 46 if tree.schema.is_weighted else 36),
+    )
     return Box(title, words, detail, _short(outcome, 30), shares, label, int(tree.depths[node]))
 
 

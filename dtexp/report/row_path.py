@@ -48,15 +48,13 @@ def row_path(model: TreeEstimator, row: pd.DataFrame) -> Iterator[str]:
 
 def _cell(tree: Tree, column: int, values: Array, row: pd.DataFrame) -> str:
     feature, value = tree.schema.features[column], values[column]
-    if np.isnan(value):
+    cells = row[feature.name]
+    if cells.isna().all():
         return printable(f"{feature.name} is missing")
-    shown = value_text(feature, value) if feature.levels is None else row[feature.name].iloc[0]
-    unseen = (
-        ", a level that training never saw"
-        if feature.levels is not None and value == UNSEEN
-        else ""
-    )
-    return printable(f"{feature.name} is {shown}{unseen}")
+    if feature.levels is None:
+        return printable(f"{feature.name} is {value_text(feature, value)}")
+    unseen = ", a level that training never saw" if feature.positions(cells)[0] == UNSEEN else ""
+    return printable(f"{feature.name} is {cells.iloc[0]}{unseen}")
 
 
 def _step(tree: Tree, node: int, values: Array, row: pd.DataFrame) -> str:
@@ -68,6 +66,7 @@ def _step(tree: Tree, node: int, values: Array, row: pd.DataFrame) -> str:
         how = (
             "so it is shared out:" if split.gap_branch == SPREAD else "so it goes the way of gaps:"
         )
+        how = "which no training row here has, so" if split.usual and value >= 0 else how
         how = "so surrogates, or else the majority, send it to" if split.n_surrogates else how
     return (
         f"{_cell(tree, int(split.feature), values, row)}, {how} "

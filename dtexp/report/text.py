@@ -9,10 +9,12 @@ from dtexp.errors import printable
 from dtexp.export.conditions import condition_into
 from dtexp.jit import Array
 from dtexp.tree import Tree
+from dtexp.tree.counts import MOST_DENSE_CLASSES
 from dtexp.tree.tree import decide
 
 DEEPEST_INDENT = 40  # below this, lines give their depth as a number
 MOST_CLASSES_SHOWN = 4
+MOST_LEVELS = 100  # in a condition; the rules list them all
 
 
 def cases(weight: float) -> str:
@@ -53,30 +55,46 @@ def top_of(tree: Tree, most_nodes: int) -> Array:
     return opened
 
 
-def counts_text(tree: Tree, node: int, most: int | None = MOST_CLASSES_SHOWN) -> str:
+def counts_text(
+    tree: Tree, node: int, most: int | None = MOST_CLASSES_SHOWN, counts: Array | None = None
+) -> str:
     """The node's training cases: by class, the largest few first if there are many classes."""
-    if tree.schema.classes is None or tree.weight[node] <= 0:
-        return plural(tree.weight[node], "row")
-    pairs = list(zip(tree.schema.classes, tree.value[node].tolist(), strict=True))
-    rest = ""
-    if most and len(pairs) > most:
-        pairs = sorted((pair for pair in pairs if pair[1] > 0), key=lambda pair: -pair[1])
-        pairs, rest = pairs[:most], ", …" * (len(pairs) > most)
-    return printable(", ".join(f"{label}: {cases(weight)}" for label, weight in pairs) + rest)
+    counts = tree.cases_at(node) if counts is None else counts
+    classes, total, is_weighted = tree.schema.classes, counts.sum(), tree.schema.is_weighted
+    if classes is None or total <= 0:
+        return f"weight {cases(total)}" if is_weighted and total else plural(total, "row")
+    shown = np.arange(len(classes))
+    if len(classes) > (most or MOST_DENSE_CLASSES):
+        shown = np.flatnonzero(counts)[np.argsort(-counts[counts > 0], kind="stable")]
+    pairs = [f"{classes[label]}: {cases(counts[label])}" for label in shown[:most]]
+    rest = ", …" * (len(shown) > len(pairs))
+    return printable("weighted " * is_weighted + ", ".join(pairs) + rest)
+
+
+def class_shares(tree: Tree, node: int) -> Array:
+    counts = tree.cases_at(node)
+    return counts / (counts.sum() or 1)
+
+
+def decision_at(tree: Tree, node: int, costs: Array | None) -> tuple[int, float]:
+    """The class that a node predicts, and its probability."""
+    estimate = tree.estimate_at(np.array([node]))
+    label = int(decide(estimate, costs)[0])
+    return label, estimate[0, label]
 
 
 def verdict_text(tree: Tree, node: int, costs: Array | None = None) -> str:
     """What the node predicts: a class with its estimated probability, or a number."""
-    estimate = tree.estimate[node]
     if tree.schema.classes is None:
-        shrunken = "" if tree.fitted is None else f" (mean {figure(tree.value[node, 0])})"
-        return figure(estimate[0]) + shrunken
-    label = tree.label[node] if costs is None else decide(estimate[None], costs)[0]
-    return printable(f"{tree.schema.classes[label]} {estimate[label]:.0%}")
+        is_plain = tree.fitted is None and tree.shrinkage is None
+        mean = "" if is_plain else f" (mean {figure(tree.value[node, 0])})"
+        return figure(tree.estimate[node, 0]) + mean
+    label, probability = decision_at(tree, node, costs)
+    return printable(f"{tree.schema.classes[label]} {probability:.0%}")
 
 
 def tree_lines(
-    tree: Tree, most_nodes: int, costs: Array | None = None, most_levels: int | None = None
+    tree: Tree, most_nodes: int, costs: Array | None = None, most_levels: int = MOST_LEVELS
 ) -> Iterator[str]:
     """One line a node. Past `most_nodes`, the lightest subtrees are summed up in their root."""
     opened, n_leaves = top_of(tree, most_nodes), tree.sum_leaves(1)

@@ -12,7 +12,7 @@ from dtexp.jit import Array
 from dtexp.pruning import Pruned
 from dtexp.pruning.result import NEVER
 from dtexp.report.charts import Chart, Series
-from dtexp.report.text import counts_text, figure, plural, verdict_text
+from dtexp.report.text import class_shares, counts_text, figure, plural, verdict_text
 from dtexp.report.worked import candidate_table
 
 MOST_NODES = 600
@@ -70,9 +70,7 @@ def _nodes(pruned: Pruned, costs: Array | None) -> dict[int, dict[str, Any]]:
                 "verdict": verdict_text(tree, node, costs),
             }
             if not tree.schema.is_regression:
-                shares = (
-                    np.round(100 * tree.value[node] / (tree.weight[node] or 1)).astype(int).tolist()
-                )
+                shares = np.round(100 * class_shares(tree, node)).astype(int).tolist()
                 view["shares"] = [(label, share) for label, share in enumerate(shares) if share]
             if not tree.is_leaf[node]:
                 view["split"] = 1

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from dtexp.errors import printable
-from dtexp.export.conditions import branch_condition, condition_into
+from dtexp.errors import abridge, printable
+from dtexp.export.conditions import among_those_at, branch_condition, condition_into
 from dtexp.grow.criteria import CUSTOM, ENTROPY, ERROR, QUADRATIC
 from dtexp.grow.replay import Replay, Search
 from dtexp.grow.search import AVERAGE_SLACK
@@ -23,6 +23,17 @@ MOST_PATH_STEPS = 6
 def worked_solution(replay: Replay, pruned: Pruned, max_depth: int | None = None) -> Iterator[str]:
     tree = replay.tree
     yield "GROWING"
+    if tree.reached is not None:
+        ranked = (
+            each.name
+            for each in tree.schema.features
+            if each.unseen_rank is not None and not each.is_ignored
+        )
+        yield ""
+        yield printable(
+            f"Cases grow by the rank that their level of {abridge(dict.fromkeys(ranked))} has "
+            "without them, so the counts below such a split differ from the result's."
+        )
     pending = [0]
     while pending:
         node = pending.pop()
@@ -65,7 +76,7 @@ def _node_lines(replay: Replay, node: int) -> Iterator[str]:
     spread = (
         f"mean {_exact(tree.value[node, 0])}"
         if tree.schema.is_regression
-        else counts_text(tree, node, None)
+        else counts_text(tree, node, None, tree.value_at(np.array([node]))[0])
     )
     yield (
         f"  {plural(tree.weight[node], 'case')} ({spread}); {_impurity_name(replay)} "
@@ -78,7 +89,8 @@ def _node_lines(replay: Replay, node: int) -> Iterator[str]:
     if len(table) > 1:
         yield from (f"    {line}" for line in aligned(table, (0, len(table[0]) - 1)))
     names = [printable(name) for name in tree.schema.names]
-    unable = [names[column] for column in np.flatnonzero(~search.candidates["valid"])]
+    able = {names[column] for column in np.flatnonzero(search.candidates["valid"])}
+    unable = [name for name in dict.fromkeys(names) if name not in able]
     if unable:
         yield f"  No admissible split on: {', '.join(unable)}."
     if replay.rules.average_gain_filter and replay.rules.min_gain < search.least_gain < np.inf:
@@ -138,29 +150,32 @@ def candidate_table(replay: Replay, node: int) -> list[list[str]]:
             ["← chosen"] if column == search.winner else ["tie"] if column in search.tied else []
         )
         notes += ["gain too low"] * bool(found.gain < search.least_gain)
+        if found.credit < 1:
+            notes.append(f"(times {found.credit:.3f}, the share beyond chance)")
         if corrected and found.n_cuts > 1:
             notes.append(
                 f"(after MDL cost {_exact(np.log2(found.n_cuts) / tree.weight[node])} "
                 f"for {found.n_cuts} cuts)"
             )
         cells = map(_exact, [found.gain, *figures[: len(after)]])
-        table.append([_test_text(tree, search, column), *cells, " ".join(notes)])
+        table.append([_test_text(tree, node, search, column), *cells, " ".join(notes)])
     return table
 
 
-def _test_text(tree: Tree, search: Search, column: int) -> str:
+def _test_text(tree: Tree, node: int, search: Search, column: int) -> str:
     test = search.tests[column]
     if test.kind in (MULTIWAY, BINS):
         return printable(tree.schema.names[column]) + f" ({test.n_children} bins)" * bool(
             test.kind == BINS
         )
-    return branch_condition(tree.schema, test, search.pools, 0).text(8)
+    return among_those_at(tree, node, branch_condition(tree.schema, test, search.pools, 0)).text(8)
 
 
 def _why_unsearched(replay: Replay, node: int) -> str:
     tree, rules = replay.tree, replay.rules
     if tree.impurity[node] == 0 or (
-        not tree.schema.is_regression and tree.weight[node] - tree.value[node].max() < WEIGHT_TIE
+        not tree.schema.is_regression
+        and tree.weight[node] - tree.value_at(np.array([node])).max() < WEIGHT_TIE
     ):
         return "it is pure"
     if tree.depths[node] >= rules.max_depth:

@@ -22,6 +22,8 @@ class LearnerSettings:
     cost_matrix: Any = None
     random_state: Any = 0
     n_jobs: Threads | None = None
+    many_levels: Literal["auto", "guarded", "plain"] = "auto"
+    new_gaps: Literal["shared", "heaviest"] = "shared"
 
 
 @settings
@@ -106,7 +108,7 @@ class BoostingSettings(LearnerSettings):
     n_estimators: TreeCount = 100
     learning_rate: Share = 0.1
     loss: Literal["auto", "log_loss", "squared_error", "absolute_error", "huber"] = "auto"
-    max_depth: Annotated[int, Meta(ge=1, le=30)] = 6
+    max_depth: PositiveCount | None = 6
     min_samples_leaf: PositiveCount = 20
     l2_regularization: Annotated[float, Meta(ge=0, le=1e12)] = 0.0
     subsample: Share = 1.0

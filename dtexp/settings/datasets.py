@@ -25,6 +25,7 @@ SHIPPED = (
 )
 
 Name = str | int  # the command line reads a column called 2024 as a number
+Markers = list[str | int | float]
 
 
 @settings
@@ -36,6 +37,9 @@ class DatasetSettings:
     features: Annotated[list[Name], Meta(min_length=1)] | None = None
     drop: list[Name] | None = None
     weight: Name | None = None
+    weight_kind: Literal["count", "relative"] | None = None
+    classes: Annotated[list[Name | float | bool], Meta(min_length=2)] | None = None
+    copies: Literal["together", "apart"] | None = None
 
 
 @settings
@@ -54,9 +58,11 @@ class Reading:
 
     sheet: Name | None = None
     encoding: str = "utf-8"
-    missing: list[Name] | None = None
+    header_row: PositiveCount | Annotated[list[PositiveCount], Meta(min_length=1)] | None = None
+    missing: Markers | dict[Name, Markers] | None = None
     decimal: Literal["point", "comma"] | None = None
     dayfirst: bool | None = None
+    latest_year: Annotated[int, Meta(ge=1000, le=9999)] | None = None
     letter_case: Literal["ignore", "keep"] | None = None
 
     @staticmethod

@@ -66,6 +66,7 @@ class PEP(Pruner):
 
     name: ClassVar[str] = "pep"
     z: Annotated[float, Meta(ge=-10, le=10)] = 1.0
+    count_empty: bool = False  # charge each leaf ½, however few cases it has
 
 
 @settings

@@ -17,12 +17,13 @@ HIGHER_IS_BETTER = (
     "r2",
 )
 LOWER_IS_BETTER = ("log_loss", "brier", "cost", "rmse", "mae")
+USUAL_FOLDS = 10
 METRICS = HIGHER_IS_BETTER + LOWER_IS_BETTER
 
 
 @settings
 class CrossValidation:
-    folds: Folds = 10
+    folds: Folds | None = None  # as many as the rows is leave-one-out
     repeats: Annotated[int, Meta(ge=1, le=1000)] = 1
     group: Name | None = None
 

@@ -6,6 +6,8 @@ import msgspec
 import numpy as np
 
 from dtexp.jit import Array
+from dtexp.settings.checking import NonNegative
+from dtexp.tree.counts import ClassCounts
 from dtexp.tree.schema import Schema
 from dtexp.tree.splits import (
     BINS,
@@ -45,6 +47,16 @@ class StoredSplits(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=Tru
     stop: list[Index] = []
     first_surrogate: list[Index] = []
     n_surrogates: list[Index] = []
+    usual: list[Index] = []
+
+
+class StoredCounts(msgspec.Struct, forbid_unknown_fields=True):
+    """A ClassCounts."""
+
+    start: list[Index]
+    stop: list[Index]
+    labels: list[Index]
+    weights: list[float]
 
 
 class StoredTree(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
@@ -53,12 +65,15 @@ class StoredTree(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True)
     internal: list[Index]
     splits: StoredSplits
     weight: list[float]
-    value: list[float]
+    value: list[float] | StoredCounts
     impurity: list[float]
     fitted: list[float] | None = None
     levels: list[Index] = []
     edges: list[float] = []
     surrogates: StoredSplits | None = None
+    shrinkage: NonNegative | None = None
+    spread_by: list[NonNegative] | None = None
+    reached: StoredCounts | None = None
 
 
 def store_tree(tree: Tree) -> StoredTree:
@@ -67,13 +82,22 @@ def store_tree(tree: Tree) -> StoredTree:
         internal=tree.internal_nodes.tolist(),
         splits=_store_splits(tree.splits.take(tree.internal_nodes)),
         weight=tree.weight.tolist(),
-        value=tree.value.ravel().tolist(),
+        value=_store_counts(tree.tallies)
+        if isinstance(tree.tallies, ClassCounts)
+        else tree.tallies.ravel().tolist(),
         impurity=tree.impurity.tolist(),
         fitted=None if tree.fitted is None else tree.fitted.ravel().tolist(),
         levels=pools.levels.tolist(),
         edges=pools.edges.tolist(),
         surrogates=_store_splits(pools.surrogates) if len(pools.surrogates) else None,
+        shrinkage=tree.shrinkage,
+        spread_by=None if tree.spread_by is None else tree.spread_by.tolist(),
+        reached=None if tree.reached is None else _store_counts(tree.reached),
     )
+
+
+def _store_counts(counts: ClassCounts) -> StoredCounts:
+    return StoredCounts(*(part.tolist() for part in counts))
 
 
 def _store_splits(splits: Array) -> StoredSplits:
@@ -98,19 +122,45 @@ def restore_tree(stored: StoredTree, schema: Schema, other_roots: Array | None =
     splits[internal] = tests
     weight = _figures(stored.weight, n_nodes, 1)[:, 0]
     impurity = _figures(stored.impurity, n_nodes, 1)[:, 0]
-    value = _figures(stored.value, n_nodes, width)
-    fitted = None if stored.fitted is None else _figures(stored.fitted, n_nodes, width)
     require((weight >= 0).all() and weight[0] > 0, "a node's weight is impossible")
+    tallies: Array | ClassCounts
+    if isinstance(stored.value, StoredCounts):
+        require(schema.classes and stored.fitted is None, "its counts do not suit its tree")
+        tallies = _restore_counts(stored.value, n_nodes, width)
+        totals = tallies.totals()
+    else:
+        tallies = _figures(stored.value, n_nodes, width)
+        totals = np.where((tallies >= 0).all(axis=1), tallies.sum(axis=1), -1)
+    fitted = None if stored.fitted is None else _figures(stored.fitted, n_nodes, width)
     if schema.classes is not None:
-        require(
-            (value >= 0).all() and np.allclose(value.sum(axis=1), weight),
-            "class weights do not add up",
-        )
+        require(np.allclose(totals, weight, atol=1e-8 * weight[0]), "class weights do not add up")
         require(
             fitted is None or ((fitted >= 0).all() and np.allclose(fitted.sum(axis=1), 1)),
             "probabilities do not add up",
         )
-    return Tree(schema, splits, pools, weight, value, impurity, fitted)
+    spread_by = None if stored.spread_by is None else _figures(stored.spread_by, n_nodes, 1)[:, 0]
+    reached = None if stored.reached is None else _restore_counts(stored.reached, n_nodes, width)
+    return Tree(
+        schema,
+        splits,
+        pools,
+        weight,
+        tallies,
+        impurity,
+        fitted,
+        stored.shrinkage,
+        spread_by,
+        reached,
+    )
+
+
+def _restore_counts(stored: StoredCounts, n_nodes: int, width: int) -> ClassCounts:
+    start, stop, labels = (np.array(part, np.int32) for part in msgspec.structs.astuple(stored)[:3])
+    weights = _figures(stored.weights, len(labels), 1)[:, 0]
+    require(len(start) == len(stop) == n_nodes, "the lists of nodes differ in length")
+    require((start >= 0) & (start <= stop) & (stop <= len(labels)), "a count is out of range")
+    require((labels >= 0) & (labels < width) & (weights >= 0), "a count is impossible")
+    return ClassCounts(start, stop, labels.astype(np.uint16), weights)
 
 
 def _figures(values: list[float], n_nodes: int, width: int) -> Array:
@@ -133,13 +183,14 @@ def _check_tests(tests: Array, kinds: tuple[int, ...], schema: Schema, pools: Po
     require((feature >= 0) & (feature < len(schema.features)), "a split tests an unknown feature")
     on_levels = (kind == MULTIWAY) | (kind == SUBSET)
     require(on_levels == schema.is_category[feature], "a split does not suit its feature")
+    require((tests["usual"] >= 0) & (tests["usual"] <= tests["n_children"]), "a branch is unknown")
     room = np.where(kind == SUBSET, len(pools.levels), len(pools.edges))
     require(
         (start >= 0) & (start <= stop) & (stop <= room),
         "a split points outside its levels or edges",
     )
     for test in tests[(kind == SUBSET) | (kind == BINS)]:
-        n_levels = len(schema.features[test.feature].levels or ())
+        n_levels = len(schema.features[test.feature].levels or ()) * (test.kind == SUBSET)
         listed = (
             pools.levels[test.start : test.stop] >> 1
             if n_levels

@@ -68,6 +68,8 @@ def _pack(splits: Array, levels: Array, steps: Array, next_node: Array) -> int:
         used += n_levels + 2
         if len(next_node):
             next_node[step.child - 1 : used] = step.gap_child if split.kind == SUBSET else node
+            if split.usual and split.kind == SUBSET:
+                next_node[step.child : used] = split.first_child + split.usual - 1
             for entry in levels[split.start : split.stop if split.kind == SUBSET else 0]:
                 next_node[step.child + (entry >> 1)] = split.first_child + (entry & 1)
             for level in range(n_levels if split.kind == MULTIWAY else 0):

@@ -14,6 +14,7 @@ CELLS_A_BLOCK = 1 << 16  # of the matrix; a block goes through every tree while 
 LARGE_TREE = 1000  # nodes
 MOST_LANDINGS = 1 << 23  # of a row in a tree, held at a time
 BATCH = 1 << 16  # fractional arrivals held at a time
+NO_STAND_INS = np.empty(0, np.int64)
 
 
 class Arrivals(NamedTuple):
@@ -59,6 +60,12 @@ class Router:
         yield Arrivals(rows[whole], nodes[whole], np.ones(whole.sum()))
         yield from self._spread(matrix, rows[~whole], ~nodes[~whole])
 
+    def arrivals_with_stand_ins(self, values: Array, rows: Array, stand_in: Array) -> Arrivals:
+        """All at once, where a row that passes a node also goes down the node's stand-in."""
+        starts = np.zeros(len(rows), np.int32)
+        batches = self._spread(Matrix.of(values), rows, starts, stand_in)
+        return Arrivals._make(map(np.concatenate, zip(*batches, strict=True)))
+
     def blend(
         self,
         values: Array,
@@ -77,29 +84,37 @@ class Router:
         # Small trees take turns at a block that stays in cache; a large tree stays there itself.
         n_trees, size = len(self.roots), max(CELLS_A_BLOCK // values.shape[1], LANES)
         if n_trees == 1 or len(self.splits) > LARGE_TREE * n_trees:
-            size = max(min(MOST_LANDINGS // n_trees, 1 << 16), LANES)
-        size = max(min(size, -(-len(rows) // count_threads(n_jobs))), 4 * LANES)
+            size = 1 << 16
+        share = -(-len(rows) // count_threads(n_jobs))
+        size = min(max(min(size, share), 4 * LANES), max(MOST_LANDINGS // n_trees, LANES))
 
         def blend_block(start: int) -> None:
             block, sums = rows[start : start + size], blended[start : start + size]
             # Looking for gaps once pays where many trees then need not.
             is_whole = len(self.roots) > 3 and not np.isnan(values[block[0] : block[-1] + 1]).any()
             nodes = self.land(matrix._replace(may_have_gaps=not is_whole), block)
-            if _add_landed(nodes, estimate, sums):
-                positions = np.nonzero(nodes < 0)[1]
-                for batch in self._spread(matrix, block[positions], ~nodes[nodes < 0]):
+            if not _add_landed(nodes, estimate, sums):
+                return
+            for output in range(n_outputs):
+                own = nodes[output::n_outputs]
+                positions = np.nonzero(own < 0)[1]
+                for batch in self._spread(matrix, block[positions], ~own[own < 0]):
                     places = np.searchsorted(block, batch.rows).astype(np.uint32)  # rows ascend
-                    _add_estimates(batch._replace(rows=places), estimate, sums)
+                    _add_estimates(batch._replace(rows=places), estimate, output * width, sums)
 
         for _ in map_threads(blend_block, range(0, len(rows), size), n_jobs):
             pass
         return blended
 
-    def _spread(self, matrix: Matrix, rows: Array, nodes: Array) -> Iterator[Arrivals]:
+    def _spread(
+        self, matrix: Matrix, rows: Array, nodes: Array, stand_in: Array = NO_STAND_INS
+    ) -> Iterator[Arrivals]:
         while len(rows):
             room = BATCH + len(self.splits)
             out = Arrivals(np.empty(room, np.uint32), np.empty(room, np.int32), np.empty(room))
-            done, count = _spread(self.splits, self.pools, self.weight, matrix, rows, nodes, out)
+            done, count = _spread(
+                self.splits, self.pools, self.weight, stand_in, matrix, rows, nodes, out
+            )
             yield Arrivals(out.rows[:count], out.nodes[:count], out.shares[:count])
             rows, nodes = rows[done:], nodes[done:]
 
@@ -168,6 +183,7 @@ def _spread(
     splits: Array,
     pools: Pools,
     weight: Array,
+    stand_in: Array,
     matrix: Matrix,
     rows: Array,
     starts: Array,
@@ -182,6 +198,9 @@ def _spread(
         # Invariant: entries before `at` have ended; the others are still on their way.
         while at < count:
             node, share = out.nodes[at], out.shares[at]
+            if len(stand_in) and stand_in[node] != node:
+                out.nodes[count], out.shares[count] = stand_in[node], share
+                count += 1
             split = splits[node]
             branch = -1 if split.kind == LEAF else branch_of(split, pools, matrix, rows[done])
             children = range(split.first_child, split.first_child + split.n_children)
@@ -206,8 +225,8 @@ def _spread(
 
 
 @kernel
-def _add_estimates(arrivals: Arrivals, estimate: Array, blended: Array) -> None:
+def _add_estimates(arrivals: Arrivals, estimate: Array, first: int, blended: Array) -> None:
     for at in range(len(arrivals.rows)):
         row, node = arrivals.rows[at], arrivals.nodes[at]
         for column in range(estimate.shape[1]):
-            blended[row, column] += arrivals.shares[at] * estimate[node, column]
+            blended[row, first + column] += arrivals.shares[at] * estimate[node, column]

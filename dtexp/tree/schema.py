@@ -4,8 +4,9 @@ import re
 import weakref
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from numbers import Real
 from typing import Any
 
@@ -15,6 +16,7 @@ import pandas as pd
 from dtexp.errors import DtexpError, abridge
 from dtexp.jit import Array
 from dtexp.settings.checking import Task
+from dtexp.tree.clock import times_of_day
 from dtexp.tree.splits import UNSEEN
 
 Label = str | int | float | bool
@@ -44,15 +46,21 @@ def _declared_levels(dtype: pd.CategoricalDtype) -> list[str]:
 
 @dataclass(frozen=True)
 class Feature:
-    """A column of numbers, of dates or, if it has levels, of categories.
+    """A column of numbers, of dates, of times of day or, if it has levels, of categories.
 
-    Ties follow the levels' order. A date is held as whole seconds since 1970, in UTC.
+    Ties follow the levels' order. A date is held as whole seconds since 1970, in UTC, and a time
+    as seconds since midnight. Levels with `ranks` are held as those numbers, so that a threshold
+    parts them into two sets.
     """
 
     name: str
     levels: tuple[str, ...] | None = None
     is_date: bool = False
     had_gaps: bool = False  # in training
+    knows_gaps: bool = False  # it had enough of them to learn from
+    is_time: bool = False
+    ranks: tuple[float, ...] | None = None
+    unseen_rank: float | None = None  # of any other level; without one, that is a gap
 
     def __post_init__(self) -> None:
         if len(self.levels or ()) > MOST_LEVELS:
@@ -66,18 +74,38 @@ class Feature:
         return cls(name, tuple(dict.fromkeys(_declared_levels(dtype))))
 
     @classmethod
+    def ordered(cls, name: str, column: "pd.Series[Any]") -> "Feature":
+        """A level that no row has ranks just above the one before it, and moves no other."""
+        feature = cls.declared(name, column.dtype)  # type: ignore[arg-type]
+        is_used = np.isin(np.arange(len(feature.levels or ())), feature.positions(column))
+        return replace(feature, ranks=tuple((np.cumsum(is_used) + ~is_used / 4).tolist()))
+
+    @classmethod
     def infer(cls, name: str, column: "pd.Series[Any]") -> "Feature":
         """Take a Categorical's declared levels, and the sorted values of text or booleans."""
         if isinstance(column.dtype, pd.CategoricalDtype):
-            return cls.declared(name, column.dtype)
+            is_ordered = column.dtype.ordered
+            return cls.ordered(name, column) if is_ordered else cls.declared(name, column.dtype)
         kind = pd.api.types.infer_dtype(column)
         if kind in NUMBER_KINDS:
             return cls(name)
         if kind in ("datetime64", "datetime", "date"):
             return cls(name, is_date=True)
+        if kind in ("timedelta64", "time"):
+            return cls(name, is_time=True)
         if kind not in ("string", "boolean"):
             raise _unusable(name, column, kind)
         return cls(name, tuple(sorted(map(level_text, column.dropna().unique().tolist()))))
+
+    @property
+    def is_category(self) -> bool:
+        """Whether splits test its levels one by one, rather than by a threshold."""
+        return self.levels is not None and self.ranks is None
+
+    @property
+    def is_ignored(self) -> bool:
+        """Whether its many levels were found to tell nothing, and so share one rank."""
+        return self.unseen_rank is not None and not any(self.ranks or ())
 
     @cached_property
     def _positions(self) -> dict[str, int]:
@@ -102,9 +130,33 @@ class Feature:
         return {level: alias for level, alias in retyped.items() if meanings[alias] == 1}
 
     def encode(self, column: "pd.Series[Any]") -> Array:
-        """Numbers as they are, levels by position or as UNSEEN, and gaps as NaN."""
+        """Numbers as they are, levels by rank or else by position, and gaps as NaN."""
         if self.levels is None:
+            if self.is_time:
+                return self._seconds_of_day(column)
             return self._seconds(column) if self.is_date else self._numbers(column)
+        positions = self.positions(column)
+        return positions if self.ranks is None else self.ranked(positions)
+
+    def knows_all_of(self, dtype: Any) -> bool:
+        is_declared = isinstance(dtype, pd.CategoricalDtype)
+        return is_declared and self._positions.keys() >= set(_declared_levels(dtype))
+
+    def ranked(self, positions: Array) -> Array:
+        return self._ranks.take(np.nan_to_num(positions, nan=-2).astype(np.intp))
+
+    def levels_ranked(self, low: float, high: float) -> tuple[str, ...]:
+        """Those with low < rank ≤ high."""
+        ranks = self._ranks[:-2]
+        return tuple(compress(self.levels or (), ((low < ranks) & (ranks <= high)).tolist()))
+
+    @cached_property
+    def _ranks(self) -> Array:
+        """By position, then a gap's, then UNSEEN's."""
+        return np.array([*(self.ranks or ()), None, self.unseen_rank], np.float64)
+
+    def positions(self, column: "pd.Series[Any]") -> Array:
+        """Each cell's place in `levels`, UNSEEN, or NaN for a gap."""
         cells = column.array
         if isinstance(cells, pd.Categorical):
             codes, found = cells.codes, _declared_levels(cells.dtype)
@@ -122,6 +174,11 @@ class Feature:
         self._refuse_unread("dates", column, dates.isna())
         seconds = dates.dt.tz_localize(None).to_numpy().astype("datetime64[s]").astype(np.float64)
         return np.where(dates.isna(), np.nan, seconds)
+
+    def _seconds_of_day(self, column: "pd.Series[Any]") -> Array:
+        times = times_of_day(column.reset_index(drop=True))
+        self._refuse_unread("times of day", column.reset_index(drop=True), times.isna())
+        return np.floor(times.dt.total_seconds().to_numpy())
 
     def _refuse_unread(self, kind: str, cells: "pd.Series[Any]", unread: "pd.Series[bool]") -> None:
         for row in np.flatnonzero(unread & cells.notna())[:1]:
@@ -157,10 +214,14 @@ def _unusable(name: str, column: "pd.Series[Any]", kind: str) -> Exception:
 
 @dataclass(frozen=True)
 class Schema:
-    """The features in order, and the classes in the order that settles ties."""
+    """The features in order, and the classes in the order that settles ties.
+
+    There is a feature for each column, then one for each further order of a column's levels.
+    """
 
     features: tuple[Feature, ...]
     classes: tuple[Label, ...] | None = None
+    is_weighted: bool = False  # whether the nodes' counts are sums of weights, not of rows
 
     @classmethod
     def infer(cls, table: pd.DataFrame | Array, classes: Sequence[Label] | None) -> "Schema":
@@ -173,7 +234,7 @@ class Schema:
                 Feature(str(name))
                 if dtype.kind in "fiu"
                 else Feature.declared(str(name), dtype)
-                if isinstance(dtype, pd.CategoricalDtype)
+                if isinstance(dtype, pd.CategoricalDtype) and not dtype.ordered
                 else Feature.infer(str(name), table.iloc[:, at])
                 for at, (name, dtype) in enumerate(table.dtypes.items())
             ]
@@ -194,8 +255,22 @@ class Schema:
         return [feature.name for feature in self.features]
 
     @cached_property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(self.names))
+
+    @cached_property
+    def sources(self) -> Array:
+        """Each feature's place among the columns."""
+        places = {name: at for at, name in enumerate(self.columns)}
+        return np.array([places[name] for name in self.names])
+
+    @cached_property
     def is_category(self) -> Array:
-        return np.array([feature.levels is not None for feature in self.features])
+        return np.array([feature.is_category for feature in self.features])
+
+    @cached_property
+    def knows_gaps(self) -> Array:
+        return np.array([feature.knows_gaps for feature in self.features])
 
     @cached_property
     def is_date(self) -> Array:
@@ -203,10 +278,10 @@ class Schema:
 
     @cached_property
     def _all_numbers(self) -> bool:
-        return not (self.is_category | self.is_date).any()
+        return not any(f.levels is not None or f.is_date or f.is_time for f in self.features)
 
     def encode(self, table: pd.DataFrame | Array) -> Array:
-        """The table, whose columns are the features in order, as a float64 matrix."""
+        """The table, whose columns are in order, as a float64 matrix of the features."""
         plain = self._all_numbers and (
             isinstance(table, np.ndarray)
             or all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in table.dtypes)
@@ -214,9 +289,10 @@ class Schema:
         if plain:
             values = np.asarray(table, np.float64)
         else:
-            values = np.empty(table.shape, order="F")
-            for at, (_, column) in enumerate(pd.DataFrame(table, copy=False).items()):
-                values[:, at] = self.features[at].encode(column)
+            values = np.empty((len(table), len(self.features)), order="F")
+            columns = [column for _, column in pd.DataFrame(table, copy=False).items()]
+            for at, source in enumerate(self.sources.tolist()):
+                values[:, at] = self.features[at].encode(columns[source])
         infinite = np.isinf(values)
         if infinite.any():
             row, at = np.argwhere(infinite)[0]
@@ -226,8 +302,17 @@ class Schema:
             )
         return values
 
-    def count_unseen(self, values: Array) -> dict[str, int]:
-        """For each column of an encoded matrix that has unseen levels, how many rows have one."""
-        columns = np.flatnonzero(self.is_category)
-        counts = {self.names[at]: int((values[:, at] == UNSEEN).sum()) for at in columns}
+    def count_unseen(self, table: pd.DataFrame | Array) -> dict[str, int]:
+        """For each column that has unseen levels, how many rows have one."""
+        frame = pd.DataFrame(table, copy=False)
+        counts = {
+            feature.name: int((feature.positions(frame.iloc[:, at]) == UNSEEN).sum())
+            for at, (feature, dtype) in enumerate(zip(self.features, frame.dtypes, strict=False))
+            if feature.levels is not None and not feature.knows_all_of(dtype)
+        }
         return {name: count for name, count in counts.items() if count}
+
+    def count_new_gaps(self, table: pd.DataFrame | Array) -> dict[str, int]:
+        """For each column that has gaps, and had next to none in training, how many."""
+        counts = zip(self.features, np.asarray(pd.isna(table)).sum(axis=0).tolist(), strict=False)
+        return {each.name: count for each, count in counts if count and not each.knows_gaps}

@@ -12,7 +12,7 @@ LEAF = 0
 THRESHOLD = 1  # branch 0 if x <= threshold, else 1
 REVERSED = 2  # a surrogate threshold that sends x <= threshold to branch 1
 MULTIWAY = 3  # one branch a level
-SUBSET = 4  # levels[start:stop] holds 2 * level + branch, ascending; other levels count as gaps
+SUBSET = 4  # levels[start:stop] holds 2 * level + branch, ascending
 BINS = 5  # branch i is the first with x <= edges[start + i], else the last
 
 # What a row does instead of taking one branch.
@@ -33,6 +33,9 @@ SPLIT = record(
     stop=np.int32,
     first_surrogate=np.int32,
     n_surrogates=np.int32,
+    # If not 0, 1 + the branch that known levels take where a subset omits them, and that names
+    # the leaf of a row which is spread here.
+    usual=np.int32,
 )
 
 
@@ -91,7 +94,8 @@ def _test(split: Record, pools: Pools, value: float) -> int:
     if split.kind == BINS:
         return count_below(pools.edges, split.start, split.stop, value)
     if split.kind == SUBSET:
-        return side_of(pools.levels, split, int64(value))
+        side = side_of(pools.levels, split, int64(value))
+        return split.usual - 1 if side == SPREAD and split.usual and value >= 0 else side
     return int((value > split.threshold) != (split.kind == REVERSED))
 
 

@@ -1,5 +1,6 @@
 """A fitted tree as flat arrays, one entry a node."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -7,12 +8,14 @@ import numpy as np
 
 from dtexp.jit import Array
 from dtexp.tree import walks
-from dtexp.tree.routing import Router
+from dtexp.tree.counts import Blend, ClassCounts, add_estimates
+from dtexp.tree.routing import Arrivals, Router
 from dtexp.tree.schema import Schema
 from dtexp.tree.splits import SPLIT, Pools
 
 # Probabilities this close are tied: sums of fractional cases differ by their order.
 CLASS_TIE = 1e-9
+CELLS_A_BLOCK = 1 << 19  # of nodes × classes
 
 
 def first_most_likely(probabilities: Array) -> Array:
@@ -33,17 +36,31 @@ def decide(probabilities: Array, costs: Array | None) -> Array:
 class Tree:
     """Node 0 is the root. A node may have any number of children, stored side by side.
 
-    `value[node]` holds the training weight of each class, or the mean target alone.
-    `fitted` holds predictions that differ from those, such as shrunken ones.
+    `tallies` holds each node's training weight of each class, or its mean target alone.
+    Predictions follow from those and from `shrinkage`, unless `fitted` holds others.
     """
 
     schema: Schema
     splits: Array
     pools: Pools
     weight: Array
-    value: Array
+    tallies: Array | ClassCounts
     impurity: Array
     fitted: Array | None = None
+    shrinkage: float | None = None  # each step down is divided by 1 + this / the parent's cases
+    spread_by: Array | None = None  # what divides a row among branches, if not their weight
+    # Where cases grew by ranks held out from them, the counts at the nodes that they do reach.
+    reached: ClassCounts | None = None
+
+    @property
+    def width(self) -> int:
+        """The length of a node's value."""
+        return 1 if self.schema.classes is None else len(self.schema.classes)
+
+    @property
+    def is_dense(self) -> bool:
+        """Whether `value` and `estimate` are cheap. If not, ask for some nodes at a time."""
+        return isinstance(self.tallies, np.ndarray)
 
     @property
     def n_nodes(self) -> int:
@@ -86,41 +103,142 @@ class Tree:
         return parent, depth
 
     @cached_property
-    def estimate(self) -> Array:
-        """What each node predicts: class probabilities, or a number. Empty ones ask the parent."""
-        if self.fitted is not None:
-            return self.fitted
-        if self.schema.is_regression:
-            estimate = self.value.copy()
-        else:
-            estimate = self.value / np.where(self.weight > 0, self.weight, 1)[:, None]
+    def value(self) -> Array:
+        """The tallies as a matrix of nodes × classes."""
+        if isinstance(self.tallies, np.ndarray):
+            return self.tallies
+        return self.value_at(np.arange(self.n_nodes))
+
+    def value_at(self, nodes: Array) -> Array:
+        if isinstance(self.tallies, np.ndarray):
+            return self.tallies.take(nodes, axis=0)
+        return self.tallies.rows(nodes, self.width)
+
+    def cases_at(self, node: int) -> Array:
+        """The training cases that reach a node, by class; one number in regression."""
+        if self.reached is not None:
+            return self.reached.rows(np.array([node]), self.width)[0]
+        return (
+            self.weight[[node]] if self.schema.is_regression else self.value_at(np.array([node]))[0]
+        )
+
+    def by_blocks(self, figure: Callable[[Array], Array]) -> Array:
+        """A figure for each node, from a function that takes the values of some at a time."""
+        n_blocks = 1 if self.is_dense else 1 + self.n_nodes * self.width // CELLS_A_BLOCK
+        if n_blocks == 1:
+            return figure(np.arange(self.n_nodes))
+        assert isinstance(self.tallies, ClassCounts)
+        order = np.argsort(self.tallies.start, kind="stable")  # neighbours share their ancestors
+        figures = [figure(block) for block in np.array_split(order, n_blocks)]
+        return np.concatenate(figures)[np.argsort(order)]
+
+    @cached_property
+    def answering(self) -> Array:
+        """Each node itself or, if it is empty, its nearest ancestor that is not."""
+        nodes = np.arange(self.n_nodes)
         empty = np.flatnonzero(self.weight <= 0)
         while len(empty):  # an empty node's parent may be empty too, after subtree raising
-            inherited = estimate[self.parents[empty]]
-            if np.array_equal(inherited, estimate[empty]):
-                break
-            estimate[empty] = inherited
-        return estimate
+            asked = nodes[empty]
+            nodes[empty] = self.parents[asked]
+            empty = empty[(self.weight[nodes[empty]] <= 0) & (nodes[empty] != asked)]
+        return nodes
+
+    @cached_property
+    def estimate(self) -> Array:
+        """What each node predicts: class probabilities, or a number."""
+        if self.fitted is not None:
+            return self.fitted
+        if not self.is_dense:
+            return self.estimate_at(np.arange(self.n_nodes))
+        if self.shrinkage is not None:
+            return self.shrunken(np.array([self.shrinkage]))[:, 0]
+        return self._unshrunken()
+
+    def _unshrunken(self) -> Array:
+        is_empty, estimate = self.weight <= 0, self.value
+        if not self.schema.is_regression:
+            estimate = estimate / np.where(is_empty, 1, self.weight)[:, None]
+        return estimate.take(self.answering, axis=0) if is_empty.any() else estimate
+
+    def shrunken(self, strengths: Array) -> Array:
+        """estimates[node, strength], by hierarchical shrinkage (Agarwal et al. 2022)."""
+        estimate = self._unshrunken()
+        steps = estimate - estimate.take(self.parents, axis=0)
+        changes = steps[:, None] / (1 + strengths / self.weight[self.parents, None])[:, :, None]
+        changes[0] = estimate[0]
+        estimates = self.sum_paths(changes)
+        return estimates if self.schema.is_regression else np.clip(estimates, 0, 1)
+
+    def estimate_at(self, nodes: Array) -> Array:
+        if self.is_dense:
+            return self.estimate.take(nodes, axis=0)
+        estimates, rows = np.zeros((len(nodes), self.width)), np.arange(len(nodes), dtype=np.uint32)
+        self.add_estimates(Arrivals(rows, nodes, np.ones(len(nodes))), estimates)
+        return estimates
+
+    def add_estimates(self, arrivals: Arrivals, sums: Array) -> None:
+        """For a tree that is not dense: add each arrival's share of its estimate to its row."""
+        assert isinstance(self.tallies, ClassCounts)
+        nodes = self.answering[arrivals.nodes].astype(np.int32)
+        add_estimates(self.tallies, self._blend, arrivals._replace(nodes=nodes), sums)
+
+    @cached_property
+    def _blend(self) -> Blend:
+        """`shrunken`, with its terms gathered by node."""
+        cases = np.where(self.weight > 0, self.weight, 1)
+        damping = 1 / (1 + (self.shrinkage or 0) / cases)
+        kept = np.append(1.0, damping[self.parents[1:]])
+        return Blend(self.parents, self.depths, kept / cases, (kept - damping) / cases)
 
     @cached_property
     def label(self) -> Array:
         """The class that each node predicts, as a position in `schema.classes`."""
-        return first_most_likely(self.estimate)
+        return self.by_blocks(lambda nodes: first_most_likely(self.estimate_at(nodes)))
 
     @cached_property
     def errors(self) -> Array:
         """Each node's training loss as a leaf: misclassified cases, or squared error."""
         if self.schema.is_regression:
             return self.weight * (self.impurity + (self.value - self.estimate)[:, 0] ** 2)
-        return np.maximum(self.weight - self.value[np.arange(self.n_nodes), self.label], 0)
+        right = self.by_blocks(
+            lambda nodes: self.value_at(nodes)[np.arange(len(nodes)), self.label[nodes]]
+        )
+        return np.maximum(self.weight - right, 0)
+
+    @property
+    def branch_weight(self) -> Array:
+        """A divided row goes to each child in proportion to this."""
+        return self.weight if self.spread_by is None else self.spread_by
 
     @cached_property
     def router(self) -> Router:
-        return Router(self.splits, self.pools, self.weight)
+        return Router(self.splits, self.pools, self.branch_weight)
+
+    @cached_property
+    def naming(self) -> "Tree":
+        """The tree in which a new gap takes its usual branch, so that its row has a leaf."""
+        if not self.splits["usual"].any():
+            return self
+        splits, usual = self.splits.copy(), self.splits["usual"]
+        splits["gap_branch"], splits["usual"] = np.where(usual, usual - 1, splits["gap_branch"]), 0
+        return replace(self, splits=splits)
 
     def predict(self, values: Array) -> Array:
         """The estimate for each row of a matrix from `schema.encode`."""
-        return self.router.blend(values, self.estimate)
+        if self.is_dense:
+            return self.router.blend(values, self.estimate)
+        estimates = np.zeros((len(values), self.width))
+        for arrivals in self.router.arrivals(values, np.arange(len(values), dtype=np.uint32)):
+            self.add_estimates(arrivals, estimates)
+        return estimates
+
+    def classify(self, values: Array) -> Array:
+        """Each row's likeliest class. One that ends at a single node needs no probabilities."""
+        nodes = self.router.land_all(values)
+        chosen = self.label.take(nodes)
+        if len(divided := np.flatnonzero(nodes < 0)):
+            chosen[divided] = first_most_likely(self.predict(values[divided]))
+        return chosen
 
     def sum_subtrees(self, amounts: Array) -> Array:
         """For each node, its own amount plus all its descendants'."""
@@ -164,14 +282,17 @@ class Tree:
             self,
             splits=splits,
             weight=self.weight[kept],
-            value=self.value.take(kept, axis=0),
+            tallies=self.tallies.take(kept, axis=0),
             impurity=self.impurity[kept],
             fitted=None if self.fitted is None else self.fitted.take(kept, axis=0),
+            spread_by=None if self.spread_by is None else self.spread_by[kept],
+            reached=None if self.reached is None else self.reached.take(kept),
         )
 
     def importances(self) -> Array:
-        """Each feature's total fall in impurity, in cases."""
+        """Each column's total fall in impurity, in cases."""
         total = self.weight * self.impurity
         inner = self.internal_nodes
         fall = np.maximum(total - self.sum_children(total), 0)[inner]
-        return np.bincount(self.splits["feature"][inner], fall, len(self.schema.features))
+        columns = self.schema.sources[self.splits["feature"][inner]]
+        return np.bincount(columns, fall, len(self.schema.columns))

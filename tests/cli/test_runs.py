@@ -1,6 +1,7 @@
 """One run, from the command line to the store."""
 
 import io
+import re
 import shutil
 import socket
 import subprocess
@@ -27,7 +28,7 @@ def test_the_headline_run_is_shown_and_logged(cli, store, workdir):
     screen = cli("algo=c45", "prune=pep")
 
     run = last(store)
-    assert "359 leaves before pruning, 89 after" in screen
+    assert "359 leaves before pruning, 113 after" in screen
     assert len(screen.splitlines()) < 36
     assert (run.info.run_name, run.info.status) == ("german_credit-c45-pep", "FINISHED")
     assert (
@@ -99,6 +100,19 @@ def test_every_built_in_set_runs(cli, name):
         ("algo=gbdt algo.loss=huber", "does not suit classification"),
         ("algo=sklearn algo.estimator=os.system", "not a scikit-learn estimator"),
         ("algo.class_weight={baad:5}", "Did you mean 'bad'?"),
+        ("algo.class_weight=[1,5]", "must be 'balanced' or a weight for each class"),
+        ("algo.class_weight={bad:{good:5}}", "must be 'balanced' or a weight for each class"),
+        ("algo.cost_matrix={bad:5}", "is not valid"),
+        ("algo.class_weight=heavy", "must be 'balanced'"),
+        ("dataset.drop={age:1}", "is not a plain list"),
+        ("dataset=file dataset.path=data.csv dataset.missing=[[-999]]", "is not a plain list"),
+        ("dataset=file dataset.path=data.csv dataset.missing=[-999", "is not a plain list"),
+        ("dataset=file dataset.path=data.csv dataset.missing=x:[-999]", "is not a plain list"),
+        ("dataset=file dataset.path=data.csv dataset.missing={x:{y:1}}", "cannot be read"),
+        ("dataset.weight_kind=count", "set dataset.weight"),
+        ("algo=sklearn algo.estimator=sklearn.svm.SVC algo.params={C:-1}", "algo.params: The 'C'"),
+        ("algo=sklearn algo.estimator=sklearn.svm.SVC algo.params={D:1}", "algo.params"),
+        ("algo=id3 algo.many_levels=guarded", "needs algo.categorical=subset"),
         ("plugins=[absent]", "'absent' cannot be imported"),
     ],
 )
@@ -177,6 +191,7 @@ def test_time_group_and_file_evaluation(cli, store):
         "dataset.features=[real,count,colour]",
         "prune=pep",
         "dataset.weight=w",
+        "dataset.weight_kind=count",
     ]
 
     assert "60 test rows from 2024-10-01 on" in cli(
@@ -252,7 +267,8 @@ def test_a_plugins_methods_are_sweepable_and_need_trust_to_run_again(spawn):
     assert "4 finished" in swept
     assert "add --trust" in output("rerun", "last")
     # The root's impurity is the square root of 2/3.
-    assert "impurity 0.816497" in output("explain", "last", "--trust", "--config-dir", examples)
+    run = re.search(r"root_gini +pep .* (\w{8})$", swept, re.MULTILINE)[1]
+    assert "impurity 0.816497" in output("explain", run, "--trust", "--config-dir", examples)
 
 
 def test_a_moved_store_keeps_its_artifacts_and_takes_new_runs(cli, workdir):

@@ -13,7 +13,8 @@ from dtexp import DtexpError
 from dtexp.data import csv_body
 from dtexp.data.loading import load_dataset
 from dtexp.settings.checking import check
-from dtexp.settings.datasets import FileSettings, OpenMLSettings
+from dtexp.settings.datasets import OpenMLSettings
+from tests.tables import cells
 
 CLEAN = (
     "收入,rate,day,标签\n1200.5,0.07,2024-01-31,好\n2.5,0.125,2024-02-01,坏\n,0.5,2024-03-15,好\n"
@@ -24,22 +25,6 @@ EXPECTED = {
     "day": [datetime(2024, 1, 31), datetime(2024, 2, 1), datetime(2024, 3, 15)],
     "标签": ["好", "坏", "好"],
 }
-
-
-@pytest.fixture
-def load(tmp_path):
-    def load(content, name="data.csv", **settings):
-        if content is not None:
-            (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return load_dataset(
-            "file", check(FileSettings, {"path": str(tmp_path / name), **settings}), {}
-        )
-
-    return load
-
-
-def cells(data):
-    return data.table.astype(object).where(data.table.notna(), None).to_dict("list")
 
 
 @pytest.mark.parametrize(

@@ -121,3 +121,41 @@ def test_early_stopping_keeps_the_best_round():
     losses = model.curves_["boosting/valid_loss"]
     assert model.n_estimators_ == losses.argmin() + 1 == len(losses) - 5
     assert model.trees_[0].weight[0] == 300
+
+
+@pytest.mark.parametrize("n_classes", [0, 2, 4])
+@pytest.mark.parametrize("settings", [{}, {"max_depth": None}, {"subsample": 0.6}])
+def test_min_samples_leaf_is_a_true_minimum(n_classes, settings):
+    X, y = mixed(0, 1000, n_classes, gaps=0.1)
+    model = (GBDTClassifier if n_classes else GBDTRegressor)(**settings).fit(X, y)
+
+    sizes = [
+        np.unique(tree.router.last_nodes(model.encode(X)), return_counts=True)[1]
+        for tree in model.trees_
+    ]
+
+    assert np.concatenate(sizes).min() == 20 or settings.get("subsample")
+    assert np.concatenate(sizes).min() >= 20
+    assert (model.measures()["tree/depth"] > 6) == ("max_depth" in settings)
+
+
+def test_the_least_leaf_counts_weights_whatever_the_threads():
+    rng = np.random.default_rng(0)
+    X, weights = rng.normal(size=(30_000, 40)), rng.integers(1, 4, 30_000)
+    y = rng.random(30_000) < 0.5 * (X[:, 0] > 2) + 0.002
+
+    one, three = (
+        GBDTClassifier(n_estimators=15, min_samples_leaf=60, n_jobs=n).fit(X, y, weights)
+        for n in (1, 3)
+    )
+
+    np.testing.assert_array_equal(one.estimate(X), three.estimate(X))
+    for tree in one.trees_:
+        assert (
+            np.bincount(tree.router.last_nodes(X), weights, tree.n_nodes)[tree.is_leaf].min() >= 60
+        )
+
+
+def test_a_constant_model_names_the_setting_that_stops_it():
+    with pytest.warns(dtexp.DtexpNotice, match="constant: algo.min_samples_leaf=20"):
+        GBDTClassifier().fit(*mixed(0, 10))

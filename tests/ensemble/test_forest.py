@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.metrics import r2_score
 
 import dtexp
 from dtexp import CARTClassifier, CARTRegressor, ForestClassifier, ForestRegressor
@@ -65,7 +66,9 @@ def test_out_of_bag_error_comes_from_the_trees_that_left_each_row_out():
     is_out = np.array([bagging.draw(member)[0] == 0 for member in range(20)])
     predictions = np.array([tree.predict(model.encode(X))[:, 0] for tree in model.trees_])
 
-    assert model.oob_score_ == pytest.approx(np.mean((np.average(predictions, 0, is_out) - y) ** 2))
+    voted = np.average(predictions, 0, is_out)
+    assert model.oob_score_ == pytest.approx(r2_score(y, voted))
+    assert model.curves_["forest/oob_mse"][-1] == pytest.approx(np.mean((voted - y) ** 2))
     assert [tree.weight[0] for tree in model.trees_] == [60] * 20
 
 

@@ -68,6 +68,15 @@ def test_grid_search_reaches_the_pruner_through_a_pipeline():
     assert search.best_params_["cartclassifier__prune__alpha"] == 0.02
 
 
+@pytest.mark.parametrize("model", [CARTClassifier(), CARTClassifier(prune="ccp")])
+def test_grid_search_reaches_a_pruner_that_is_given_by_name(model):
+    search = GridSearchCV(model, {"prune__alpha": [0.02, 0.9]}, cv=3, error_score="raise")
+
+    assert search.fit(*mixed(0, 200)).best_params_ == {"prune__alpha": 0.02}
+    with pytest.raises(DtexpError, match=r"Did you mean 'prune\.alpha'"):
+        model.set_params(prune__alfa=1)
+
+
 def test_adaboosts_small_weights_still_grow_stumps():
     X, y = mixed(0, 200)
 

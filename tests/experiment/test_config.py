@@ -79,7 +79,7 @@ def test_overrides_win_in_any_order():
         assert (config.criterion.name, config.prune.name, config.prune.settings) == (
             "gini",
             "pep",
-            {"z": 1},
+            {"z": 1, "count_empty": False},
         )
 
 

@@ -23,7 +23,7 @@ from dtexp.export.scoring import answers
 from dtexp.export.sql import to_sql
 from dtexp.export.sql_words import Words
 from dtexp.tree.splits import ANY_VALUE
-from tests.tables import mixed
+from tests.tables import cities, mixed
 
 NAMES = {
     "real": '月收入 "税后"',
@@ -122,6 +122,49 @@ def test_python(model):
         pd.DataFrame(map(program["predict"], rows.to_dict("records"))), answers(model, rows)
     )
     assert "import dtexp" not in source
+
+
+def ranked_table(seed, n_classes):
+    """Many levels, an order of levels and times of day, with no gaps."""
+    X, y = cities(0, 3000, 60, effect=1.5, n_classes=n_classes)
+    minutes = (X.x0.rank(pct=True) * 1439).astype(int)
+    X = X.assign(
+        x0=pd.to_timedelta(minutes, "min"),
+        x1=pd.qcut(X.x1, 5, list("edcba")).cat.add_categories("unused"),
+        x2=pd.qcut(X.x2, 9, list("abcdefghi")).astype(str),
+    ).rename(columns={"x3": "leaf", "x4": "rank_1"})
+    return X[seed::2], y[seed::2]
+
+
+@pytest.mark.parametrize(
+    ("model", "n_classes"),
+    [
+        (CARTClassifier(prune="none", min_samples_leaf=5), 2),
+        (CARTClassifier(cost_matrix={0: {1: 4}}), 3),
+        (CARTClassifier(missing="surrogate", many_levels="guarded"), 2),
+        (CARTClassifier(categorical="multiway", prune="pep"), 2),
+        (ID3Classifier(max_depth=3), 3),
+        (CARTRegressor(), 0),
+        (ForestClassifier(n_estimators=3), 3),
+        (GBDTClassifier(n_estimators=3), 3),
+        (CARTClassifier(max_depth=4), 40),
+    ],
+)
+def test_ranks_times_and_new_gaps(model, n_classes):
+    model.fit(*ranked_table(0, n_classes))
+    rows = ranked_table(1, n_classes)[0][:400].astype({"x1": str}).reset_index(drop=True)
+    rows["x0"] = [f"{each.seconds // 3600}:{each.seconds // 60 % 60:02}" for each in rows.x0]
+    rows.loc[:30, "city"], rows.loc[20:50, "x1"], rows.loc[40:70, "x2"] = "new", "new", "new"
+    rows.loc[70:90, "x1"] = "unused"
+    rows = rows.mask(np.random.default_rng(0).random(rows.shape) < 0.1)
+    expected, program = answers(model, rows), {}
+
+    exec(to_python(model), program)
+
+    assert_same_answers(pd.DataFrame(map(program["predict"], rows.to_dict("records"))), expected)
+    for engine in ("sqlite", "duckdb") if hasattr(model, "tree_") else ():
+        found = run_sql(to_sql(model.tree_, model.costs_, "my rows", None), rows, engine)
+        assert_same_answers(found.drop(columns="leaf").rename(columns={"leaf_": "leaf"}), expected)
 
 
 @pytest.mark.parametrize("dialect", ["postgres", "mysql", "tsql", "spark", "oracle"])

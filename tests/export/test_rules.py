@@ -3,8 +3,10 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
-from dtexp import CARTClassifier
-from dtexp.export.rules import Sample, rules_table
+from dtexp import CARTClassifier, CARTRegressor
+from dtexp.export import rules as limits
+from dtexp.export.rules import Sample, left_out_notice, rules_table
+from tests.tables import cities
 
 
 def rules_of(X, y, **settings):
@@ -50,3 +52,50 @@ def test_the_route_of_gaps_is_stated(missing, first_rule, routes, rows):
         routes,
         rows,
     )
+
+
+def test_rates_follow_the_weights_and_intervals_the_evidence():
+    X, y = pd.DataFrame({"x": [0] * 14 + [1] * 16}), np.array([1] * 10 + [0] * 20)
+    weights = np.where(y, 1, 10.0)  # goods were sampled at a tenth
+    model = CARTClassifier(prune="none").fit(X, y, weights)
+
+    counted, relative = (
+        rules_table(
+            model.tree_, None, 1, {"train": Sample(model.encode(X), y, weights, counts)}
+        ).iloc[0]
+        for counts in (True, False)
+    )
+
+    assert (counted.train_rows, counted.train_weight) == (14, 50)
+    assert (
+        counted.train_positive_rate,
+        counted.train_coverage,
+        counted.train_lift,
+    ) == pytest.approx((0.2, 50 / 210, 0.2 / (10 / 210)))
+    assert counted.train_positive_rate_high == pytest.approx(
+        binomtest(10, 50).proportion_ci(method="wilson").high
+    )
+    assert relative.train_positive_rate_high > 0.5
+
+
+def test_past_the_limit_the_largest_rules_stay_even_if_they_tie(monkeypatch):
+    monkeypatch.setattr(limits, "MOST_RULES", 50)
+    x = np.r_[np.arange(80), 70, 70]
+    tree = CARTRegressor(prune="none").fit(x[:, None], x).tree_
+
+    rules = rules_table(tree, None, None, {})
+
+    assert rules.prediction.tolist() == [*range(49), 70]
+    assert left_out_notice(tree, len(rules)) == ["The rules are the 50 largest; 30 are left out."]
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_a_rule_lists_just_the_levels_that_reach_its_leaf(n_classes):
+    X, y = cities(0, 3000, 60, effect=1.5, n_classes=n_classes)
+    model = CARTClassifier().fit(X[["city"]], y)
+
+    rules = rules_table(model.tree_, None, None, {})
+
+    by_leaf = X.city.groupby(model.apply(X[["city"]])).agg(set)
+    listed = rules.set_index("leaf").rule.str.findall(r"c\d+").map(set)
+    assert listed[listed.map(len) > 0].to_dict() == by_leaf.to_dict()

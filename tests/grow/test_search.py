@@ -53,24 +53,15 @@ def best_score(column, y, w, criterion, missing, multiway, min_leaf=1):
 
 
 @pytest.mark.parametrize("missing", ["fractional", "side", "surrogate"])
-@pytest.mark.parametrize(
-    ("criterion", "categorical"),
-    [
-        *(
-            (name, kind)
-            for name in ("gini", "info_gain", "squared_error")
-            for kind in ("subset", "multiway")
-        ),
-        ("error", "subset"),
-        ("gain_ratio", "multiway"),
-    ],
-)
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("categorical", ["subset", "multiway"])
+@pytest.mark.parametrize("criterion", ["gini", "info_gain", "gain_ratio", "error", "squared_error"])
+@pytest.mark.parametrize("seed", range(12))
 def test_each_columns_best_split_matches_exhaustive_search(seed, criterion, categorical, missing):
     regression = criterion == "squared_error"
     X, y = mixed(seed, 50, 0 if regression else 2 + seed % 3, gaps=0.15 * (seed > 1))
-    X = X if (criterion, missing) != ("gain_ratio", "side") else X[["real", "count", "noise"]]
-    w = np.random.default_rng(seed).uniform(1, 3, 50) if seed % 2 else np.ones(50)
+    has_value = X.notna().any(axis=1)  # surrogates leave the other rows out, as rpart does
+    X, y = X[has_value], y[has_value]
+    w = np.random.default_rng(seed).uniform(1, 3, len(y)) if seed % 2 else np.ones(len(y))
     model = (CARTRegressor if regression else CARTClassifier)(
         criterion=criterion, categorical=categorical, missing=missing, max_depth=1, prune="none"
     ).fit(X, y, w)
@@ -82,6 +73,30 @@ def test_each_columns_best_split_matches_exhaustive_search(seed, criterion, cate
     ]
     assert search.candidates["score"].tolist() == pytest.approx(expected, abs=1e-12)
     assert expected[model.tree_.splits[0].feature] == pytest.approx(max(expected))
+
+
+@pytest.mark.parametrize("categorical", ["subset", "multiway"])
+@pytest.mark.parametrize("criterion", ["gini", "gain_ratio", "error"])
+@pytest.mark.parametrize("seed", range(3))
+def test_every_node_takes_the_exhaustive_best(seed, criterion, categorical):
+    """Deep nodes lack classes and levels, and often have no split that changes the error."""
+    X, y = mixed(seed, 70, 2 + seed % 3, gaps=0.15)
+    model = CARTClassifier(criterion=criterion, categorical=categorical, prune="none").fit(X, y)
+    tree, ends, n_by_gini = model.tree_, model.apply(X), 0
+
+    for node, search in model.replay(X, y).searches.items():
+        here = (ends == node) | tree.below(np.arange(tree.n_nodes) == node)[ends]
+
+        def scores(by, here=here):
+            given = y[here], np.ones(here.sum()), by, "side", categorical == "multiway"
+            return [best_score(X[name][here], *given) for name in X]
+
+        expected = scores(criterion)
+        if criterion == "error" and max(each or 0 for each in expected) < 1e-12:
+            expected, n_by_gini = scores("gini"), n_by_gini + 1
+        found = np.where(search.candidates["valid"], search.candidates["score"], None)
+        assert found.tolist() == pytest.approx(expected, abs=1e-12)
+    assert n_by_gini or criterion != "error" or categorical == "multiway"
 
 
 @pytest.mark.parametrize("n_classes", [0, 2, 5])

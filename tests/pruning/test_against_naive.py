@@ -109,13 +109,18 @@ def test_pre_validation(estimator, seed):
 
 @classifiers
 @pytest.mark.parametrize("z", [1, 0, -1])
-def test_pep(estimator, seed, z):
-    *_, model, _, root = setting(estimator, seed, PEP(z=z), gaps=0.1 * (seed % 2))
+@pytest.mark.parametrize("count_empty", [False, True])
+def test_pep(estimator, seed, z, count_empty):
+    prune = PEP(z=z, count_empty=count_empty)
+    *_, model, _, root = setting(estimator, seed, prune, gaps=0.1 * (seed % 2))
+
+    def charged(node):
+        return node.errors + (1 if count_empty else min(1, node.n)) / 2
 
     def should_cut(node):
-        corrected = sum(leaf.errors + 0.5 for leaf in node.leaves())
+        corrected = sum(map(charged, node.leaves()))
         limit = corrected + z * math.sqrt(max(corrected * (node.n - corrected) / node.n, 0))
-        return node.errors + 0.5 <= limit + (1e-9 if z >= 0 else -1e-9)
+        return charged(node) <= limit + (1e-9 if z >= 0 else -1e-9)
 
     root.prune_downward(should_cut)
 

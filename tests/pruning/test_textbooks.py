@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from dtexp import CARTClassifier, CARTRegressor, ID3Classifier
-from dtexp.pruning import CCP, EBP, REP, PreValidation, mep, pep
+from dtexp.pruning import CCP, EBP, PEP, REP, PreValidation, mep, pep
 from dtexp.pruning.raising import estimated_errors
 from dtexp.tree import Feature, Schema, Tree
 from dtexp.tree.splits import MULTIWAY, SPLIT, Pools
@@ -118,7 +118,7 @@ def test_pep_cases(leaves, expected):
 
 def test_pep_on_weather_and_watermelons():
     weather = ID3Classifier(prune="pep").fit(*textbook("weather_nominal"))
-    melons = ID3Classifier(prune="pep").fit(*textbook("watermelon2"))
+    melons = ID3Classifier(prune=PEP(count_empty=True)).fit(*textbook("watermelon2"))
 
     below = (5, 2, 1, 0.894427, 2.5, "keep")
     assert pep_rows(weather.pruned_) == [(14, 5, 2.5, 1.433029, 5.5, "keep"), below, below]
@@ -128,6 +128,13 @@ def test_pep_on_weather_and_watermelons():
         (5, 2, 1, 0.894427, 1.5, "prune"),
     ]
     assert (weather.tree_.n_leaves, melons.tree_.n_leaves) == (5, 3)
+
+
+def test_pep_charges_a_leaf_for_no_more_than_it_holds():
+    tree = built([(6, 0), (0, 4), (0.5, 0), *[(0, 0)] * 6])
+
+    assert pep_rows(pep.prune(tree, None, z=1)) == [(10.5, 2.5, 1.25, 1.049376, 4.5, "keep")]
+    assert pep.prune(tree, None, z=1, count_empty=True).tree.n_leaves == 1
 
 
 def test_the_tutorials_pep_is_stricter():

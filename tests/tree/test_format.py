@@ -74,7 +74,7 @@ def test_an_edited_model_is_refused_or_still_routes_within_its_nodes(model, tmp_
     [
         (lambda text: text[: len(text) // 2], "not a whole dtexp model"),
         (lambda text: "", "not a whole dtexp model"),
-        (lambda text: text.replace('"version":1', '"version":2'), "Upgrade dtexp"),
+        (lambda text: text.replace('"version":2', '"version":3'), "Upgrade dtexp"),
         (lambda text: text.replace("C45Classifier", "os.system"), "unknown estimator"),
         (lambda text: text.replace('"first_child":[1,', '"first_child":[0,'), "out of range"),
     ],

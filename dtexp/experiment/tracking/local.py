@@ -1,13 +1,23 @@
-"""The SQLite store on this machine: creating it safely, and following it when it is moved."""
+"""The SQLite store on this machine: creating, upgrading and copying it, and following its moves."""
 
 import shutil
 import sqlite3
-import uuid
+import tempfile
+import time
+import warnings
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
-from mlflow import MlflowClient
+import sqlalchemy
+from alembic.util import CommandError
+from mlflow.store.db import utils as schema
+from mlflow.version import VERSION
+from sqlalchemy import NullPool
+
+from dtexp.errors import DtexpError, DtexpNotice
+from dtexp.files import draft_in
 
 HOME_TAG = "dtexp.artifacts"  # on an experiment whose artifacts lie beside the database
 
@@ -24,21 +34,68 @@ def sqlite_uri(database: Path) -> str:
     return "sqlite:///" + quote(database.as_posix(), safe="/:")  # a bare % or ? names another file
 
 
+def _copy(source: Path, target: Path) -> None:
+    """In one transaction, and with what the source's log still holds."""
+    with closing(sqlite3.connect(source)) as old, closing(sqlite3.connect(target, 60)) as new:
+        old.backup(new)
+        new.execute("PRAGMA journal_mode=WAL")
+
+
 def create_whole(database: Path) -> None:
     """MLflow's migrations are not atomic, so they run on a draft. The caller holds the lock."""
-    drafts = database.with_name(f".{database.name}.draft")
-    shutil.rmtree(drafts, ignore_errors=True)
-    # MLflow keeps a connection to each URI, so each attempt needs a name of its own.
-    migrated, ready = drafts / f"{uuid.uuid4().hex}.db", drafts / "ready.db"
-    drafts.mkdir()
-    MlflowClient(sqlite_uri(migrated))
-    with closing(sqlite3.connect(migrated)) as source, closing(sqlite3.connect(ready)) as copy:
-        source.backup(copy)
-        copy.execute("PRAGMA journal_mode=WAL")
-    for suffix in ("-wal", "-shm"):  # left by a deleted store, they would corrupt the new one
-        database.with_name(database.name + suffix).unlink(missing_ok=True)
-    ready.replace(database)
-    shutil.rmtree(drafts, ignore_errors=True)
+    with draft_in(database.parent) as drafts:
+        drafts.mkdir()
+        _migrate(drafts / "new.db")
+        _copy(drafts / "new.db", drafts / "ready.db")
+        for suffix in ("-wal", "-shm"):  # left by a deleted store, they would corrupt the new one
+            database.with_name(database.name + suffix).unlink(missing_ok=True)
+        (drafts / "ready.db").replace(database)
+
+
+def upgrade(database: Path, keeps_backup: bool) -> None:
+    """Bring an older MLflow's store up to date. The caller holds the lock."""
+    with draft_in(database.parent) as drafts:
+        drafts.mkdir()
+        _copy(database, drafts / "new.db")
+        try:
+            _migrate(drafts / "new.db")
+        except CommandError:
+            raise DtexpError(
+                f"{database} was made by a newer MLflow than {VERSION}. Upgrade MLflow."
+            ) from None
+        if keeps_backup:
+            backup = database.with_name(
+                f"{database.name}.before-{VERSION}-{time.strftime('%Y%m%d-%H%M%S')}"
+            )
+            _copy(database, backup)
+            warnings.warn(
+                f"{database} was made by an older MLflow, and is upgraded for MLflow {VERSION}. "
+                f"It is backed up as it was in {backup.name}, beside it.",
+                DtexpNotice,
+                stacklevel=1,
+            )
+        _copy(drafts / "new.db", database)
+
+
+def _migrate(database: Path) -> None:
+    engine = sqlalchemy.create_engine(sqlite_uri(database), poolclass=NullPool)
+    schema._initialize_tables(engine)
+
+
+def would_be_migrated(uri: str) -> bool:
+    """Whether MLflow would change the database for good, merely by opening it."""
+    engine = sqlalchemy.create_engine(uri, poolclass=NullPool)
+    return schema._has_mlflow_tables(engine) and not schema._all_tables_exist(engine)
+
+
+@cache
+def snapshot(database: Path) -> tempfile.TemporaryDirectory[str]:
+    """A folder with a copy. SQLite and MLflow write beside a database, even to read it."""
+    folder = tempfile.TemporaryDirectory(prefix="dtexp-", ignore_cleanup_errors=True)
+    for path in (database, database.with_name(f"{database.name}-wal")):
+        if path.exists():
+            shutil.copyfile(path, Path(folder.name, path.name))
+    return folder
 
 
 def follow_move(database: Path, old: str, new: str) -> None:

@@ -47,7 +47,7 @@ def write_mlflow_model(model: Estimator, model_json: Path, folder: Path) -> None
             str(folder),
             python_model=str(Path(__file__).with_name("served.py")),
             artifacts={
-                "model": model_json.resolve().as_uri(),
+                "model": model_json.absolute().as_uri(),
                 "engine": Path(_engine().name, "engine.zip").as_uri(),
             },
             signature=_signature(model),
@@ -65,7 +65,7 @@ def _signature(model: Estimator) -> ModelSignature:
     outputs += [ColSpec("double", f"p_{label}") for label in sorted(classes or ())]
     outputs += [ColSpec("long", "leaf")] if isinstance(model, TreeEstimator) else []
     return ModelSignature(
-        Schema([ColSpec(AnyType(), name) for name in model.schema_.names]), Schema(outputs)
+        Schema([ColSpec(AnyType(), name) for name in model.schema_.columns]), Schema(outputs)
     )
 
 

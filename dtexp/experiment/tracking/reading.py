@@ -9,19 +9,36 @@ from urllib.request import url2pathname
 from mlflow.entities import Run as Run
 
 from dtexp.errors import DtexpError, abridge
-from dtexp.experiment.record import JOB_TAG
+from dtexp.experiment.record import FILES_TAG, JOB_TAG
 from dtexp.experiment.tracking.store import Store, reaching
+from dtexp.experiment.tracking.writing import PARENT_TAG, PROCESS_TAG, RESUMED_TAG
 
 FINISHED = "attributes.status = 'FINISHED'"
 
 
+class MissingArtifact(DtexpError):
+    """The run never had that file, or it was deleted."""
+
+
+def named(run: Run) -> str:
+    return f"{run.info.run_id[:8]} ({run.info.run_name})"
+
+
+def _last(store: Store) -> Run:
+    """What the latest command ran, however that ended: a run, or a whole sweep."""
+    for run in store.search(f"tags.`{PROCESS_TAG}` != ''", limit=1):
+        for resumed in store.search(f"tags.`{RESUMED_TAG}` != ''", 1, f"tags.`{RESUMED_TAG}` DESC"):
+            if int(resumed.data.tags[RESUMED_TAG]) > run.info.start_time:
+                return resumed
+        parent = run.data.tags.get(PARENT_TAG)
+        return next(iter(store.search(f"attributes.run_id = '{parent}'") if parent else ()), run)
+    raise DtexpError(f"No run has finished yet in {store.place}.")
+
+
 def find_run(store: Store, reference: str) -> Run:
-    """The run with that id or start of an id; `last` is the latest finished job."""
+    """The run or sweep with that id or start of an id, or the `last`."""
     if reference == "last":
-        found = store.search(f"{FINISHED} AND tags.`{JOB_TAG}` != ''", limit=1)
-        if not found:
-            raise DtexpError(f"No run has finished yet in {store.place}.")
-        return found[0]
+        return _last(store)
     exact = (
         f"attributes.run_id = '{reference}'" if len(reference) == 32 and reference.isalnum() else ""
     )
@@ -39,9 +56,13 @@ def find_run(store: Store, reference: str) -> Run:
 
 
 def find_finished(store: Store, identity: str) -> Run | None:
-    return next(
-        iter(store.search(f"{FINISHED} AND tags.`{JOB_TAG}` = '{identity}'", limit=1)), None
-    )
+    """A run of that job which still has its files."""
+    for run in store.search(f"{FINISHED} AND tags.`{JOB_TAG}` = '{identity}'"):
+        with reaching(store.uri):
+            files = {each.path for each in store.client.list_artifacts(run.info.run_id)}
+        if files >= set(run.data.tags[FILES_TAG].split()):
+            return run
+    return None
 
 
 def artifact(store: Store, run: Run, name: str) -> Path:
@@ -51,9 +72,7 @@ def artifact(store: Store, run: Run, name: str) -> Path:
         return path
     with reaching(store.uri):
         if name not in {each.path for each in store.client.list_artifacts(run.info.run_id)}:
-            raise DtexpError(
-                f"Run {run.info.run_id[:8]} ({run.info.run_name}, {run.info.status}) has no {name}."
-            )
+            raise MissingArtifact(f"Run {named(run)} has no {name}.")
         folder = Path(_downloads().name, run.info.run_id)
         folder.mkdir(exist_ok=True)
         return Path(store.client.download_artifacts(run.info.run_id, name, str(folder)))

@@ -1,13 +1,14 @@
 """Opening the store, local or remote, and one experiment in it."""
 
 import os
+import re
 import shlex
+import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from urllib.parse import unquote
 
 import requests
 import sqlalchemy
@@ -15,10 +16,13 @@ from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.entities import Experiment, Run
 from mlflow.exceptions import MlflowException
+from mlflow.version import VERSION
 
 from dtexp.errors import DtexpError
 from dtexp.experiment.secrets import redact
 from dtexp.experiment.tracking import local
+from dtexp.experiment.tracking.place import locate, whole_path
+from dtexp.files import STORE
 from dtexp.settings.run import Tracking
 
 PROBE_SECONDS = 4
@@ -27,6 +31,10 @@ PROBE_SECONDS = 4
 class TrackingError(DtexpError):
     """The store cannot be reached, or refused a request."""
 
+    @property
+    def reason(self) -> str:
+        return str(self).partition("\n")[0]
+
 
 @contextmanager
 def reaching(uri: str) -> Iterator[None]:
@@ -34,18 +42,25 @@ def reaching(uri: str) -> Iterator[None]:
         yield
     except (
         MlflowException,
-        requests.RequestException,
+        OSError,  # as those of requests are
         sqlalchemy.exc.SQLAlchemyError,
+        sqlite3.Error,
         ImportError,
     ) as problem:
-        reason = redact(str(problem)).partition("\n")[0][:300]
-        if isinstance(problem, requests.RequestException) or "Max retries" in str(problem):
-            reason = "It does not answer"
         raise TrackingError(
-            f"The tracking store {redact(uri)} cannot be used. {reason.rstrip('.')}.\n"
+            f"The tracking store {redact(uri)} cannot be used. {_reason(problem).rstrip('.')}.\n"
             "Check tracking.uri or MLFLOW_TRACKING_URI; with neither, runs are "
             "kept in tracking.dir."
         ) from None
+
+
+def _reason(problem: Exception) -> str:
+    text = " ".join(redact(str(problem)).partition("\n[SQL")[0].split())
+    if status := re.search(r"too many (\d+) error responses", text):
+        return f"It answers with error {status[1]}; its own log says why"
+    if isinstance(problem, requests.ConnectionError | requests.Timeout) or "Max retries" in text:
+        return "It does not answer"
+    return text[:600]
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,14 +78,20 @@ class Store:
         inside = self.database.is_relative_to(Path.cwd())
         return str(self.database.relative_to(Path.cwd()) if inside else self.database)
 
-    def search(self, condition: str = "", limit: int | None = None) -> list[Run]:
-        """The experiment's runs that meet an MLflow filter, newest first."""
+    def search(
+        self, condition: str = "", limit: int | None = None, order: str | None = None
+    ) -> list[Run]:
+        """The experiment's runs that meet an MLflow filter, by default newest first."""
         found: list[Run] = []
         token = None
         with reaching(self.uri):
             while True:
                 page = self.client.search_runs(
-                    [self.experiment_id], condition, max_results=limit or 1000, page_token=token
+                    [self.experiment_id],
+                    condition,
+                    max_results=limit or 1000,
+                    order_by=[order] if order else None,
+                    page_token=token,
                 )
                 found += page
                 if limit or not (token := page.token):
@@ -79,37 +100,71 @@ class Store:
 
 def open_store(tracking: Tracking, create: bool = True) -> Store:
     """Each store is opened once a process. Without `create`, it must have the experiment."""
-    uri = tracking.uri or os.environ.get("MLFLOW_TRACKING_URI")
-    database = None
-    if not uri:
-        database = Path(tracking.dir).expanduser().resolve() / "mlflow.db"
-    elif uri.startswith("sqlite:///"):
-        database = Path(unquote(uri.removeprefix("sqlite:///").partition("?")[0])).resolve()
+    uri, database = locate(tracking)
+    folder = whole_path(tracking.dir)
     if database and not create and not database.exists():
         raise DtexpError(f"There are no runs yet in {database.parent}. Start one with `dtexp`.")
-    return _open(
-        local.sqlite_uri(database) if database else uri, database, tracking.experiment, create
-    )
+    if database is None:
+        return _open_shared(uri, folder / "artifacts", tracking.experiment, create)
+    return _open_file(database, database == folder / STORE, tracking.experiment, create)
 
 
 @cache
-def _open(uri: str, database: Path | None, experiment: str, create: bool) -> Store:
+def _open_shared(uri: str, artifacts: Path, experiment: str, create: bool) -> Store:
     with reaching(uri):
-        if database is None:
-            _probe(uri)
-            client = MlflowClient(uri)
-            return Store(
-                uri, client, _experiment(client, experiment, None, create).experiment_id, None
-            )
-        database.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(database.with_name(f".{database.name}.lock")):
-            if not database.exists():
-                local.create_whole(database)
-            client, home = MlflowClient(uri), database.with_name("artifacts").as_uri()
+        _probe(uri)
+        is_database = uri.startswith(("postgresql", "mysql", "mssql"))
+        client = _client_if_current(uri) if is_database else MlflowClient(uri)
+        if client is None:
+            raise _out_of_date(uri)
+        # A server keeps artifacts itself; for a database MLflow would choose ./mlruns.
+        found = _experiment(client, experiment, artifacts.as_uri() if is_database else None, create)
+        return Store(uri, client, found.experiment_id, None)
+
+
+@cache
+def _open_file(database: Path, is_own: bool, experiment: str, create: bool) -> Store:
+    opened, home = database, database.with_name("artifacts").as_uri()
+    lock = database.with_name(f".{database.name}.lock")
+    if not all(
+        os.access(each, os.W_OK) for each in (database, database.parent, lock) if each.exists()
+    ):
+        if create:
+            raise DtexpError(f"{database} cannot be written to. Choose another tracking.dir.")
+        opened = Path(local.snapshot(database).name, database.name)
+    uri = local.sqlite_uri(opened)
+    with reaching(local.sqlite_uri(database)):
+        opened.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(opened.with_name(lock.name)):
+            if not opened.exists():
+                local.create_whole(opened)
+            if (client := _client_if_current(uri)) is None:
+                if opened == database and not is_own:
+                    raise _out_of_date(uri)
+                local.upgrade(opened, keeps_backup=opened == database)
+                client = MlflowClient(uri)
             found = _experiment(client, experiment, home, create)
             if found.tags.get(local.HOME_TAG, home) != home:
-                local.follow_move(database, found.tags[local.HOME_TAG], home)
-        return Store(uri, client, found.experiment_id, database)
+                local.follow_move(opened, found.tags[local.HOME_TAG], home)
+    return Store(uri, client, found.experiment_id, database)
+
+
+def _client_if_current(uri: str) -> MlflowClient | None:
+    """None if the database is of another MLflow version, and then it is left as it is."""
+    try:
+        return None if local.would_be_migrated(uri) else MlflowClient(uri)
+    except MlflowException as problem:
+        if "out-of-date database schema" in str(problem):
+            return None
+        raise
+
+
+def _out_of_date(uri: str) -> DtexpError:
+    return DtexpError(
+        f"The database {redact(uri)} is of another MLflow version than {VERSION}, and others may "
+        "still use it, so it is left as it is. Install its version, or back it up and run\n"
+        f"  mlflow db upgrade {shlex.quote(redact(uri))}"
+    )
 
 
 def _probe(uri: str) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import time
+import warnings
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
@@ -9,14 +10,15 @@ from typing import NamedTuple
 from mlflow.entities import Metric, Run
 from pyarrow import csv
 
-from dtexp.errors import DtexpError
+from dtexp.errors import DtexpError, DtexpNotice
 from dtexp.experiment.pairing import Entry
-from dtexp.experiment.record import DATA_TAG, JOB_TAG, NAME_TAG, SWEEP_TAG
+from dtexp.experiment.record import DATA_TAG, JOB_TAG, NAME_TAG, SWEEP_TAG, VERSION_TAG
 from dtexp.experiment.tracking import writing
-from dtexp.experiment.tracking.reading import FINISHED, artifact
+from dtexp.experiment.tracking.reading import FINISHED, MissingArtifact, artifact
 from dtexp.experiment.tracking.store import Store, reaching
 
 PROGRESS_METRIC, OUTCOME_TAG = "sweep/job_ended", "dtexp.outcome."
+JOBS_TAG = "dtexp.jobs"  # how many a sweep has
 
 
 class Outcome(NamedTuple):
@@ -59,6 +61,20 @@ class Parent:
         }
         return [Outcome(*json.loads(numbered[number])) for number in sorted(numbered)]
 
+    def shortfall(self) -> str | None:
+        """In words, what the sweep lacks of its jobs."""
+        with reaching(self.store.uri):
+            run = self.store.client.get_run(self.run_id)
+        status = writing.status_of(run)
+        if status == "FINISHED":
+            return None
+        kinds, n_jobs = [outcome.kind for outcome in self.outcomes()], run.data.tags.get(JOBS_TAG)
+        n_finished = len(self.finished_runs())
+        if n_jobs and n_finished + kinds.count("skipped") >= int(n_jobs):
+            return None  # `sync` has logged the rest
+        cause = {"RUNNING": "is still running", "KILLED": "was stopped"}.get(status, "had failures")
+        return f"it {cause}, and {n_finished} of its {n_jobs + ' ' if n_jobs else ''}jobs finished"
+
     def finished_runs(self) -> list[Run]:
         """Its own finished children, and the earlier runs that it reused."""
         is_child = f"tags.`{writing.PARENT_TAG}` = '{self.run_id}'"
@@ -76,9 +92,9 @@ def parent_of(store: Store, sweep: str) -> Parent:
     return Parent(store, store.search(f"tags.`{SWEEP_TAG}` = '{sweep}'", limit=1)[0].info.run_id)
 
 
-def last_sweep(store: Store) -> Parent:
+def last_sweep(store: Store) -> Run:
     for run in store.search(f"tags.`{SWEEP_TAG}` != ''", limit=1):
-        return Parent(store, run.info.run_id)
+        return run
     raise DtexpError(
         f"{store.place} has no sweep yet. Start one with -m, or name the runs to compare."
     )
@@ -92,14 +108,18 @@ def entries_of(store: Store, runs: list[Run]) -> list[Entry]:
         for job in Parent(store, run.info.run_id).finished_runs() if is_sweep else [run]:
             if job.info.status == "FINISHED" and JOB_TAG in job.data.tags:
                 jobs[job.info.run_id] = job
-    return [
-        Entry(
-            run_id,
-            job.data.tags[NAME_TAG],
-            job.data.tags[DATA_TAG],
-            job.data.params,
-            job.data.metrics,
-            csv.read_csv(artifact(store, job, "folds.csv"), convert_options=digests).to_pandas(),
+    entries = []
+    for run_id, job in jobs.items():
+        try:
+            folds = csv.read_csv(artifact(store, job, "folds.csv"), convert_options=digests)
+        except MissingArtifact as problem:
+            warnings.warn(f"{problem} It is left out.", DtexpNotice, stacklevel=1)
+            continue
+        tags = job.data.tags
+        params = job.data.params | {"version": tags[VERSION_TAG]}
+        entries.append(
+            Entry(
+                run_id, tags[NAME_TAG], tags[DATA_TAG], params, job.data.metrics, folds.to_pandas()
+            )
         )
-        for run_id, job in jobs.items()
-    ]
+    return entries

@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import socket
 import subprocess
 import sys
@@ -11,6 +10,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
+import psutil
 import requests
 
 from dtexp.errors import DtexpError
@@ -60,12 +60,15 @@ def show(store: Store, port: int | None, announce: Callable[[str], None]) -> Non
 
 
 def _stop(server: subprocess.Popen[bytes]) -> None:
-    """MLflow's command starts the web server as a child, so end the whole group."""
-    with suppress(ProcessLookupError):
-        if hasattr(os, "killpg"):
-            os.killpg(server.pid, signal.SIGTERM)
-        else:
-            server.terminate()
+    """MLflow's command starts the web server as a child, which must end too."""
+    if server.poll() is not None:
+        return
+    with suppress(psutil.Error):
+        family = [psutil.Process(server.pid), *psutil.Process(server.pid).children(recursive=True)]
+        for process in family:
+            with suppress(psutil.Error):
+                process.terminate()
+        psutil.wait_procs(family[1:], timeout=10)
     server.wait()
 
 

@@ -9,12 +9,15 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunTag
+import psutil
+from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, Run, RunTag
 
 from dtexp.experiment.record import Record
 from dtexp.experiment.tracking.store import Store, reaching
 
 PROCESS_TAG, PARENT_TAG, ERROR_TAG = "dtexp.process", "mlflow.parentRunId", "dtexp.error"
+RESUMED_TAG = "dtexp.resumed"
+CLOCK_SLACK = 60  # seconds
 LONGEST_VALUE = 5000  # within MLflow's limits for params and tags
 
 
@@ -67,20 +70,28 @@ def end_run(store: Store, run_id: str, status: str) -> None:
         store.client.set_terminated(run_id, status)
 
 
+def status_of(run: Run) -> str:
+    """A run whose process on this machine is gone could not say so itself."""
+    host, _, process = run.data.tags.get(PROCESS_TAG, "").rpartition(" ")
+    if run.info.status != "RUNNING" or host != socket.gethostname():
+        return run.info.status
+    try:
+        found = psutil.Process(int(process))
+        # Windows soon gives a process's number to another.
+        is_younger = found.create_time() > run.info.start_time / 1000 + CLOCK_SLACK
+        return "KILLED" if is_younger or found.status() == psutil.STATUS_ZOMBIE else "RUNNING"
+    except psutil.Error as problem:
+        return "KILLED" if isinstance(problem, psutil.NoSuchProcess) else "RUNNING"
+
+
 def close_abandoned(store: Store, parent_id: str | None = None) -> None:
-    """Mark as KILLED the runs whose process on this machine is gone, and all of one parent's."""
+    """Mark as KILLED the runs whose process is gone, and all of one parent's."""
     for run in store.search("attributes.status = 'RUNNING'"):
-        host, _, process = run.data.tags.get(PROCESS_TAG, "").rpartition(" ")
         orphaned = parent_id is not None and run.data.tags.get(PARENT_TAG) == parent_id
-        if orphaned or (host == socket.gethostname() and not _is_alive(int(process))):
+        if orphaned or status_of(run) == "KILLED":
             end_run(store, run.info.run_id, "KILLED")
 
 
-def _is_alive(process: int) -> bool:
-    if os.name != "posix":  # where signal 0 would end the process
-        return True
-    try:
-        os.kill(process, 0)
-    except OSError as problem:
-        return not isinstance(problem, ProcessLookupError)
-    return True
+def note_resumed(store: Store, run_id: str) -> None:
+    """So that `last` means it."""
+    set_tags(store, run_id, {RESUMED_TAG: str(int(time.time() * 1000))})

@@ -1,0 +1,70 @@
+"""Cells that stand for a gap: the usual words, and the markers that a person names."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dtexp.data.names import match
+from dtexp.data.numbers import parse_numbers
+from dtexp.jit import Array
+from dtexp.settings.datasets import Reading
+
+# What programs write for a gap, and what people do. Among text, NA may be North America.
+PROGRAMS_WORDS = {"na", "n/a", "n.a.", "#na", "<na>", "nan", "nat", "null", "?", "\\n"}
+PEOPLES_WORDS = {"missing", "-", "--", "–", "—", ".", "/", "空", "缺失", "未知"}
+# These are gaps in any column, as they are in the workbook that the file was saved from.
+SHEET_ERRORS = {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"}
+GAP_WORDS = {"", "none", "nil", *PROGRAMS_WORDS, *PEOPLES_WORDS, *map(str.lower, SHEET_ERRORS)}
+
+
+def is_gap_word(text: str) -> bool:
+    return text.lower() in GAP_WORDS
+
+
+@dataclass(frozen=True)
+class Markers:
+    """One column's. They match by value, so -999 is also -999.0."""
+
+    texts: tuple[str, ...]
+
+    @classmethod
+    def of(cls, reading: Reading, name: str, names: list[str]) -> "Markers":
+        given = reading.missing or []
+        if isinstance(given, dict):
+            given = [
+                cell for key, own in given.items() if match(key, names) == name for cell in own
+            ]
+        return cls(tuple(map(str, given)))
+
+    @cached_property
+    def _numbers(self) -> Array:
+        parsed = parse_numbers(pa.array(self.texts, pa.string()))
+        numbers = np.where(np.isnan(parsed.point), parsed.comma, parsed.point)
+        return numbers[~np.isnan(numbers)]
+
+    def among_texts(self, texts: pa.Array) -> Array:
+        """A number counts only where it reads one way and is no code, such as 007."""
+        marked = pc.is_in(texts, pa.array(self.texts, texts.type)).to_numpy(zero_copy_only=False)
+        if self.texts and len(self._numbers):
+            point, comma, *_ = parse_numbers(texts)
+            is_code = pc.match_substring_regex(texts, r"^0\d").to_numpy(zero_copy_only=False)
+            is_clear = np.isnan(point) | np.isnan(comma) | (point == comma)
+            marked = marked | (np.isin(np.fmax(point, comma), self._numbers) & is_clear & ~is_code)
+        return marked
+
+    def among_values(self, values: "pd.Series[Any]") -> Array:
+        if values.dtype.kind in "fiu":
+            if values.dtype == np.float32:
+                return values.isin(self._numbers.astype(np.float32)).to_numpy()
+            return values.isin(self._numbers).to_numpy()
+        if values.dtype.kind == "M":
+            moments = pd.to_datetime(list(self.texts), format="ISO8601", errors="coerce", utc=True)
+            return pd.to_datetime(values, utc=True).isin(moments.dropna()).to_numpy()
+        codes, distinct = pd.factorize(values)
+        marked = self.among_texts(pa.array(map(str, distinct), pa.string()))
+        return np.append(marked, False)[codes]
