@@ -3,7 +3,7 @@
 import argparse
 import warnings
 
-from benchmarks import commands, ensembles, files, quality, scaling, trees
+from benchmarks import commands, ensembles, files, quality, scaling, trees, trust
 
 SUITES = {
     "cart": trees.against_scikit_learn,
@@ -22,6 +22,9 @@ SUITES = {
     "rare_positives": quality.rare_positives,
     "tree_quality": quality.trees,
     "ensemble_quality": quality.ensembles,
+    "many_levels": trust.many_levels,
+    "single_leaves": trust.single_leaves,
+    "many_classes": trust.many_classes,
 }
 
 parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)

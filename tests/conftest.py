@@ -1,9 +1,10 @@
 import os
 import shutil
-import signal
 import subprocess
 import sys
+from contextlib import suppress
 
+import psutil
 import pytest
 
 os.environ.pop("MLFLOW_TRACKING_URI", None)  # tests never log to a developer's own server
@@ -62,7 +63,7 @@ def spawn(tmp_path):
             cwd=tmp_path,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            text=True,
+            encoding="utf-8",
             start_new_session=True,
         )
         started.append(process)
@@ -71,5 +72,8 @@ def spawn(tmp_path):
     yield start
     for process in started:
         if process.poll() is None:
-            os.killpg(process.pid, signal.SIGTERM)
-        process.communicate(timeout=60)
+            for each in [*psutil.Process(process.pid).children(recursive=True), process]:
+                with suppress(psutil.Error):
+                    each.terminate()
+        if not process.stdout.closed:
+            process.communicate(timeout=60)

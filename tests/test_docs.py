@@ -3,11 +3,14 @@
 import re
 import shlex
 import shutil
+import subprocess
 import sys
 
 import pytest
 
 from dtexp import registry
+from dtexp.errors import as_typed
+from dtexp.experiment.composing import compose
 from tests.tables import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -29,20 +32,58 @@ def own_registries(monkeypatch):
     sys.modules.pop("my_methods", None)
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if "dtexp" in "".join(blocks(page, "sh"))], ids=lambda p: p.stem
-)
-def test_its_commands_run(page, cli, workdir, own_registries):
-    shutil.copytree(ROOT / "docs" / "examples", workdir, dirs_exist_ok=True)
+def commands_of(page):
     script = "".join(blocks(page, "sh")).replace("\\\n", "")
-    commands = re.findall(r"(?:^|python -m |bin/)dtexp (?!ui)(.*)$", script, re.M)
+    return re.findall(r"(?:^|python -m |bin/)dtexp (?!ui)(.*)$", script, re.M)
 
-    for command in commands:
-        cli(*shlex.split(command, comments=True))
 
-    assert commands
+pages_with_commands = pytest.mark.parametrize(
+    "page", filter(commands_of, PAGES), ids=lambda page: page.stem
+)
+needs_zsh = pytest.mark.skipif(not shutil.which("zsh"), reason="zsh is not installed")
+
+
+def words_in_zsh(command):
+    printed = subprocess.check_output(["zsh", "-fc", f"print -rN -- {command}"], encoding="utf-8")
+    return printed.split("\0")[:-1]
+
+
+@pages_with_commands
+def test_its_commands_run(page, cli, workdir, own_registries):
+    """In zsh, macOS's shell, where that is installed: it is the strictest about brackets."""
+    shutil.copytree(ROOT / "docs" / "examples", workdir, dirs_exist_ok=True)
+
+    for command in commands_of(page):
+        words = shlex.split(command, comments=True)
+        assert not shutil.which("zsh") or words_in_zsh(command) == words
+        cli(*words)
+
     for block in blocks(page, "python"):
         exec(block, {})
+
+
+@needs_zsh
+@each_page
+def test_settings_in_its_text_can_be_pasted_into_zsh(page):
+    for setting in re.findall(r"`(\"?[\w.]+=[^`]*)`", page.read_text("utf-8")):
+        assert words_in_zsh(setting) == shlex.split(setting)
+
+
+@needs_zsh
+@pytest.mark.parametrize(
+    "name", ["applied", "月 收入", "a,b", "${x}", "it's", "no!", '税"后', "`x`"]
+)
+def test_a_hint_can_be_pasted_into_zsh(name):
+    (word,) = words_in_zsh(as_typed("dataset.drop", [name, "age"]))
+
+    assert compose([word]).dataset.settings["drop"] == [name, "age"]
+
+
+def test_no_message_shows_a_bare_list_setting():
+    for path in (ROOT / "dtexp").rglob("*.py"):
+        assert not re.findall(
+            r"(?<![\w\"])(?:dataset|algo|prune|eval)\.\w+=\[", path.read_text("utf-8")
+        )
 
 
 @each_page

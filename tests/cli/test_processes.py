@@ -10,8 +10,10 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 import requests
@@ -82,12 +84,12 @@ def test_six_runs_at_once_on_an_empty_store(spawn, tmp_path):
     ] == ["FINISHED"] * 6
 
 
-@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.parametrize("how", ["SIGKILL", "SIGINT"])
 def test_a_store_killed_while_it_is_created_still_opens(spawn, tmp_path, how):
     process = spawn("dataset=iris")
-    wait_until(lambda: any((tmp_path / "runs").glob(".*draft/*.db")))
+    wait_until(lambda: any((tmp_path / "runs").glob(".*.part/*.db")))
     time.sleep(0.2)
-    process.send_signal(how)
+    process.send_signal(getattr(signal, how))
     process.wait()
 
     assert "iris-cart" in finished(spawn("dataset=iris"))
@@ -227,6 +229,22 @@ def test_the_mlflow_model_runs_where_dtexp_is_not_installed(cli, store):
     printed = subprocess.check_output([sys.executable, "-c", program, folder, ROOT, table])
 
     assert printed.decode().split() == pd.read_csv(table).play.tolist()
+
+
+@pytest.mark.parametrize("algo", ["cart", "c45", "forest"])
+def test_a_thousand_classes_run_and_score_within_two_gigabytes(workdir, algo):
+    resource, rng = pytest.importorskip("resource"), np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(20_000, 3)).round(4)).add_prefix("x")
+    table.assign(y=[f"k{at % 1000}" for at in range(20_000)]).to_csv("data.csv", index=False)
+
+    def capped(*arguments):
+        cap = partial(resource.setrlimit, resource.RLIMIT_AS, (2 << 30, 2 << 30))
+        subprocess.run([sys.executable, "-m", "dtexp", *arguments], preexec_fn=cap, check=True)
+
+    capped("dataset=file", "dataset.path=data.csv", f"algo={algo}", "eval.folds=3", "threads=2")
+    capped("predict", "last", "data.csv", "-o", "out.csv")
+
+    assert pd.read_csv("out.csv", usecols=["p_k999"]).shape == (20_000, 1)
 
 
 def test_a_wheel_runs_from_another_folder(tmp_path):

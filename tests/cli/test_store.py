@@ -12,6 +12,7 @@ from functools import partial
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
+import psutil
 import pytest
 from alembic import command
 from mlflow.store.db.utils import _get_alembic_config
@@ -19,6 +20,9 @@ from mlflow.store.tracking.dbmodels.initial_models import Base
 from sqlalchemy import NullPool, create_engine
 
 from dtexp.experiment.tracking.local import sqlite_uri
+from dtexp.experiment.tracking.place import locate
+from dtexp.experiment.tracking.ui import show
+from dtexp.settings.run import Tracking
 
 OLDER_REVISION = "cbc13b556ace"  # from before MLflow 3.2
 
@@ -132,7 +136,9 @@ def test_a_server_that_refuses_an_artifact_is_quoted(cli, store):
         ]
         server.shutdown()
 
-    assert all("over your quota" in each and "dtexp sync" in each for each in messages)
+    for message in messages:
+        assert "over your quota" in message
+        assert "dtexp sync" in message
     assert "1 finished" in cli("-m", "dataset=loan")  # what still waits holds up no other sweep
 
 
@@ -186,3 +192,27 @@ def test_emptied_files_in_the_compile_cache_are_compiled_again(tmp_path, ending)
     path.write_bytes(b"")
 
     assert (hits(), hits()) == (0, 1)
+
+
+def test_the_ui_leaves_no_process_behind(cli, store):
+    cli("dataset=loan", "eval=none")
+    started = []
+
+    def interrupt(link):
+        started.extend(psutil.Process().children(recursive=True))
+        raise KeyboardInterrupt
+
+    earlier = psutil.Process().children(recursive=True)
+    with pytest.raises(KeyboardInterrupt):
+        show(store, None, interrupt)
+
+    servers = set(started) - set(earlier)
+    assert len(servers) > 1
+    assert not psutil.wait_procs(servers, timeout=10)[1]
+
+
+def test_a_mapped_drive_keeps_its_letter(monkeypatch, workdir):
+    """Windows resolves such a path to the share behind it, whose URI MLflow refuses."""
+    monkeypatch.setattr(Path, "resolve", lambda path, strict=False: Path("//server/share"))
+
+    assert locate(Tracking())[1] == workdir / "runs" / "mlflow.db"
