@@ -38,7 +38,7 @@ def commands_of(page):
 
 
 pages_with_commands = pytest.mark.parametrize(
-    "page", filter(commands_of, PAGES), ids=lambda page: page.stem
+    "page", list(filter(commands_of, PAGES)), ids=lambda page: page.stem
 )
 needs_zsh = pytest.mark.skipif(not shutil.which("zsh"), reason="zsh is not installed")
 

@@ -58,7 +58,7 @@ def read_column(
         rest = pc.if_else(typed.notna().to_numpy(), pa.scalar(None, cells.type), cells)
         column = _Texts(sheet, name, reading, rest, markers).beside(typed, kind)
     column = column or _Texts(sheet, name, reading, cells, markers, levels).read(kind)
-    if markers.texts:
+    if markers.texts and (markers.by_value or name in sheet.typed or not is_text(cells)):
         marked = markers.among_values(column.values)
         column.values = column.values.mask(marked) if marked.any() else column.values
         column.n_marked += int(marked.sum())

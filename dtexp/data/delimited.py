@@ -55,6 +55,7 @@ def _read(path: Path, reading: Reading, as_text: Callable[[str], bool]) -> Sheet
     decimal = reading.decimal or guess_decimal(below) or ("point" if separator == "," else None)
 
     points = decimal == "point" or (decimal is None and separator != ";")
+    points &= not (reading.missing and reading.missing_by == "spelling")
     numeric = {column for column, name in enumerate(names) if points and not as_text(name)}
     fractional = {
         column

@@ -28,9 +28,10 @@ def is_gap_word(text: str) -> bool:
 
 @dataclass(frozen=True)
 class Markers:
-    """One column's. They match by value, so -999 is also -999.0."""
+    """One column's. By value, -999 is also the text -999.0; a typed cell has no spelling."""
 
     texts: tuple[str, ...]
+    by_value: bool
 
     @classmethod
     def of(cls, reading: Reading, name: str, names: list[str]) -> "Markers":
@@ -39,7 +40,7 @@ class Markers:
             given = [
                 cell for key, own in given.items() if match(key, names) == name for cell in own
             ]
-        return cls(tuple(map(str, given)))
+        return cls(tuple(map(str, given)), reading.missing_by == "value")
 
     @cached_property
     def _numbers(self) -> Array:
@@ -50,7 +51,7 @@ class Markers:
     def among_texts(self, texts: pa.Array) -> Array:
         """A number counts only where it reads one way and is no code, such as 007."""
         marked = pc.is_in(texts, pa.array(self.texts, texts.type)).to_numpy(zero_copy_only=False)
-        if self.texts and len(self._numbers):
+        if self.by_value and self.texts and len(self._numbers):
             point, comma, *_ = parse_numbers(texts)
             is_code = pc.match_substring_regex(texts, r"^0\d").to_numpy(zero_copy_only=False)
             is_clear = np.isnan(point) | np.isnan(comma) | (point == comma)

@@ -58,7 +58,9 @@ class StoredRun:
             plain = yaml.safe_load(path.read_bytes())
         except yaml.YAMLError:
             return None
-        return plain if isinstance(plain, dict) and "data_digest" in plain else None
+        if not isinstance(plain, dict) or "data_digest" not in plain:
+            return None
+        return _from_version_1(plain) if plain.get("format_version", 1) == 1 else plain
 
     def inputs(self) -> list[Path]:
         """The model's file, its data, and the data of every other run in the store."""
@@ -95,7 +97,6 @@ class StoredRun:
         version, sources = plain.pop("format_version", 1), plain.pop("sources", None)
         if version > FORMAT_VERSION:
             raise DtexpError(f"The run has format version {version}. Upgrade dtexp.")
-        plain = _from_version_1(plain) if version == 1 else plain
         config: Config = replace(
             parse(plain | {"tracking": {}, "resume": False}, folders), tracking=self.tracking
         )
@@ -139,6 +140,9 @@ def _from_version_1(plain: dict[str, Any]) -> dict[str, Any]:
     groups = {group: dict(plain.get(group) or {}) for group in ("dataset", "algo", "prune", "eval")}
     weighted = groups["dataset"].get("weight") is not None
     groups["dataset"] |= {"copies": "apart", "weight_kind": "count" if weighted else None}
+    if markers := groups["dataset"].get("missing"):
+        # Its model learnt -999.0 as a number. Of a mapping, only the keys were markers.
+        groups["dataset"] |= {"missing": list(markers), "missing_by": "spelling"}
     if groups["algo"].get("name") in ("id3", "c45", "cart", "forest", "gbdt"):
         groups["algo"] |= VERSION_1_ALGO
     if groups["prune"].get("name") == "pep":

@@ -60,6 +60,7 @@ class Reading:
     encoding: str = "utf-8"
     header_row: PositiveCount | Annotated[list[PositiveCount], Meta(min_length=1)] | None = None
     missing: Markers | dict[Name, Markers] | None = None
+    missing_by: Literal["value", "spelling"] = "value"
     decimal: Literal["point", "comma"] | None = None
     dayfirst: bool | None = None
     latest_year: Annotated[int, Meta(ge=1000, le=9999)] | None = None

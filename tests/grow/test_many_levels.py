@@ -146,7 +146,7 @@ def tables():
     yield textbook("german_credit")
 
 
-@pytest.mark.parametrize("data", tables())
+@pytest.mark.parametrize("data", list(tables()))
 @pytest.mark.parametrize(
     "model",
     [
