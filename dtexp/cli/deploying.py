@@ -78,6 +78,8 @@ def explain_row(stored: StoredRun, options: Any) -> None:
             f"--row {options.row}: {sheet.source} has rows 1 to "
             f"{len(features):,}, below its header."
         )
+    if sheet.notices:
+        notice(f"Of the rows that are used, {options.row} is row {sheet.lines[options.row - 1]}.")
     print(*row_path(model, features.iloc[[options.row - 1]]), sep="\n")
 
 
@@ -90,6 +92,8 @@ def export(stored: StoredRun, options: Any) -> None:
             file.write(_rules(stored, _single_tree(model, "--format rules")))
         else:
             file.write(_program(model, options).encode())
+    if options.format in ("sql", "python") and (markers := stored.reading({}).missing):
+        notice(f"The export does not know dataset.missing. Make these gaps first: {markers}.")
 
 
 def _program(model: Any, options: Any) -> str:

@@ -17,6 +17,8 @@ from dtexp.resampling import Split, Splitter
 from dtexp.settings.run import USUAL_FOLDS
 from dtexp.tree.schema import level_text
 
+LARGEST_LINKED_SHARE, FEW_LINKED_ROWS = 0.25, 30  # of a class, in groups that copies link
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -52,7 +54,7 @@ def plan_evaluation(config: Config, data: Dataset) -> Plan:
     splitter = Splitter(
         n_rows,
         data.truth if data.classes else None,
-        _merged(sortable(groups, n_rows, "eval.group"), data.copies),
+        _merged(sortable(groups, n_rows, "eval.group"), data),
         sortable(times, n_rows, "eval.column"),
     )
     if (groups is not None or times is not None) and splitter.most_folds < (
@@ -80,15 +82,26 @@ def plan_evaluation(config: Config, data: Dataset) -> Plan:
     return Plan(data, splitter, [split], f"{len(split[1]):,} test rows{since}", tests_final=True)
 
 
-def _merged(groups: Array | None, copies: Array | None) -> Array | None:
+def _merged(groups: Array | None, data: Dataset) -> Array | None:
     """Groups that share a copy become one."""
+    copies = data.copies
     if groups is None or copies is None:
         return copies if groups is None else groups
     from scipy.sparse import coo_array, csgraph
 
     size = groups.max() + copies.max() + 2
     links = coo_array((np.ones(len(groups)), (groups, groups.max() + 1 + copies)), (size, size))
-    return csgraph.connected_components(links, directed=False)[1][groups]
+    merged = csgraph.connected_components(links, directed=False)[1][groups]
+    strata = data.truth if data.classes else np.zeros(len(groups))
+    for rows in pd.Series(strata).groupby(strata).indices.values():
+        before, after = (np.bincount(each[rows]).max() for each in (groups, merged))
+        if after > max(2 * before, LARGEST_LINKED_SHARE * len(rows), FEW_LINKED_ROWS):
+            raise DtexpError(
+                "Copies of a row lie in different groups of eval.group, and link so many of them "
+                "that no fair split keeps both together. Remove the copies, or set "
+                "dataset.copies=apart."
+            )
+    return merged
 
 
 def _cross_validation(

@@ -76,6 +76,9 @@ class StoredRun:
             "sheet": None
         }
         typed = {key: read_setting(f"dataset.{key}", text) for key, text in given.items()}
+        if inherited["missing"] and "missing" in typed:
+            replaced = f"dataset.missing replaces the run's own markers, {inherited['missing']}."
+            warnings.warn(replaced, DtexpNotice, stacklevel=1)
         return Reading(**check(Reading, inherited | typed, "dataset."))
 
     def job(self, trust: bool, folders: Sequence[str] = (), data_path: str | None = None) -> Job:

@@ -12,7 +12,7 @@ import pandas as pd
 
 from dtexp.grow.ranking import orders_of
 from dtexp.grow.training import Training
-from dtexp.jit import Array
+from dtexp.jit import Array, kernel
 from dtexp.tree import Feature
 from dtexp.tree.splits import UNSEEN
 
@@ -77,13 +77,26 @@ def _independent_counts(training: Training) -> Array | None:
 def _without_unused(feature: Feature, cells: Array, weights: Array) -> Feature:
     """Renumbers `cells` in place."""
     levels = feature.levels or ()
-    places = (np.fmax(cells, UNSEEN) + 1).astype(np.intp)
-    is_used = np.bincount(places, weights, len(levels) + 1)[1:] > 0
-    if is_used.all():
+    is_used = np.zeros(len(levels), bool)
+    if _mark_used(np.ascontiguousarray(cells), weights, is_used):
         return feature
+    places = (np.fmax(cells, UNSEEN) + 1).astype(np.intp)
     positions = np.append(UNSEEN, np.where(is_used, np.cumsum(is_used) - 1, UNSEEN))
     cells[:] = np.where(np.isnan(cells), np.nan, positions[places])
     return replace(feature, levels=tuple(levels[at] for at in np.flatnonzero(is_used)))
+
+
+@kernel
+def _mark_used(cells: Array, weights: Array, is_used: Array) -> bool:
+    """Whether every level is used, which the first few rows mostly tell."""
+    n_used = 0
+    for row in range(len(cells)):
+        if cells[row] >= 0 and weights[row] > 0 and not is_used[int(cells[row])]:
+            is_used[int(cells[row])] = True
+            n_used += 1
+            if n_used == len(is_used):
+                return True
+    return False
 
 
 def _evidence(training: Training) -> float:

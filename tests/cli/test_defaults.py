@@ -78,6 +78,16 @@ def test_copies_of_noise_score_as_noise(workdir, how):
     assert "copies of others: 300" in "".join(result.notices)
 
 
+def test_copies_that_chain_the_groups_into_one_are_refused(cli):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(300, 4))).add_prefix("x").assign(y=np.arange(300) % 2)
+    save(pd.concat([table] * 3).assign(client=rng.integers(200, size=900)))
+    common = *FILE, "dataset.target=y", "eval=holdout", "eval.group=client"
+
+    assert "dataset.copies=apart" in cli(*common, status=2)
+    cli(*common, "dataset.copies=apart")
+
+
 def test_test_rows_that_are_copies_of_training_rows_are_counted(cli):
     X, y = mixed(0, 200)
     save(X.assign(y=y)[:150])

@@ -39,6 +39,22 @@ def test_predict_keeps_the_inputs_columns_and_matches_by_name(cli, trained, capf
     assert "(50.0% of the row)" in cli("explain", "last", "new.csv", "--row", "3")
 
 
+def test_an_explained_row_is_named_by_its_place_in_the_file(cli, trained):
+    Path("new.csv").write_text("s,n\nlo,1\nlo,2\nSubtotal,3\nhi,4\n")
+
+    assert "s = hi" in cli("explain", "last", "new.csv", "--row", "3")
+    assert "3 is row 5." in cli.notices
+
+
+def test_markers_that_no_longer_apply_are_named(cli):
+    Path("t.csv").write_text("x,y\n" + "1,a\n2,b\n-999,a\n" * 5)
+    cli("dataset=file", "dataset.path=t.csv", "dataset.missing=[-999]", "eval=none")
+
+    for command in ("export last --format sql", "predict last t.csv dataset.missing=[-1]"):
+        cli(*command.split())
+        assert "-999" in cli.notices
+
+
 def test_predict_loses_nothing_on_a_mistake(cli, trained, workdir):
     Path("other.csv").write_text("a,b\n1,x\n")
     Path("out.csv").write_text("earlier")

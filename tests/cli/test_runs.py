@@ -273,13 +273,14 @@ def test_a_plugins_methods_are_sweepable_and_need_trust_to_run_again(spawn):
 
 def test_a_moved_store_keeps_its_artifacts_and_takes_new_runs(cli, workdir):
     cli("dataset=loan")
-    shutil.copytree("runs", "移动 %20#?")
+    moved = "移动 %20#" + "?" * (sys.platform != "win32")
+    shutil.copytree("runs", moved)
     shutil.rmtree("runs/artifacts")
 
-    assert "Split on house" in cli("explain", "last", "tracking.dir=移动 %20#?")
-    cli("dataset=loan", "tracking.dir=移动 %20#?")
+    assert "Split on house" in cli("explain", "last", f"tracking.dir={moved}")
+    cli("dataset=loan", f"tracking.dir={moved}")
 
-    assert len(list((workdir / "移动 %20#?").glob("artifacts/*/artifacts/tree.svg"))) == 2
+    assert len(list((workdir / moved).glob("artifacts/*/artifacts/tree.svg"))) == 2
     assert not (workdir / "runs" / "artifacts").exists()
 
 
@@ -296,4 +297,4 @@ def test_help_lists_the_options_and_imports_nothing_heavy(cli):
     )
 
     assert "c45_textbook" in cli("--help")
-    assert subprocess.run([sys.executable, "-c", program], capture_output=True).returncode == 0
+    subprocess.run([sys.executable, "-Xutf8", "-c", program], capture_output=True, check=True)
