@@ -14,7 +14,10 @@ from dtexp.jit import Array
 EMPTY, ABOVE_HEADER = "empty", "above the header"
 LABEL_COLUMNS = 3  # a total's label stands in one of the first columns of text
 _SURELY_TOTAL = r"(?i)(sub-? ?totals?|grand totals?|[合总總小]\pZ*[计計])\s*[:：]?$"
-_PERHAPS_TOTAL = r"(?i)((^|\s)(totals?|sum|summe|gesamt)|[汇匯彙]\pZ*[总總]|[总總]\pZ*和|[累共]\pZ*[计計])\s*[:：]?$"
+_PERHAPS_TOTAL = (
+    r"(?i)((^|\s)(totals?|sum|summe|gesamt)"
+    r"|[汇匯彙]\pZ*[总總]|[总總]\pZ*和|[累共]\pZ*[计計])\s*[:：]?$"
+)
 
 
 def clear_furniture(sheet: Sheet) -> None:

@@ -16,6 +16,7 @@ from dtexp.grow.levels import sort_by_rank
 from dtexp.jit import Array, Record, kernel
 
 CATEGORY_SMOOTHING = 10.0  # curvature added when levels are ranked, so rare ones rank mid-way
+FEW_ROWS = 256  # counting so few costs less than a second search
 
 
 class Search(NamedTuple):
@@ -85,24 +86,23 @@ def split_level(
 
 @kernel(inline=True)
 def _add_shards(counted: Array, pair: int, histogram: Array) -> None:
-    histogram[:] = 0
     for shard in range(len(counted)):
         cells = counted[shard, pair]
         for cell in range(len(histogram)):
-            histogram[cell] += cells[cell]
+            histogram[cell] = cells[cell] + (histogram[cell] if shard else 0)
 
 
 @kernel(inner=True)
 def _split(
     search: Search, nodes: Array, sides: Array, at: int, depth: int, histogram: Array, n_nodes: int
 ) -> int:
-    """Histograms hold no cases, so those are counted only once the best cut proves too small."""
+    """Histograms hold no cases, so a large node's are counted only if its cut is too small."""
     node, n_rows, ranges = nodes[at], 0, search.shards.ranges
     for shard in range(len(ranges)):
         n_rows += ranges[shard, at, 1] - ranges[shard, at, 0]
     if n_rows < max(2 * search.least_rows - 1e-6, 2) or n_nodes + 2 > len(nodes):
         return n_nodes
-    for counts_cases in range(2):
+    for counts_cases in range(int(n_rows <= FEW_ROWS), 2):
         cut = _best_cut(search, node.packed, n_rows, at, depth, histogram, counts_cases)
         if cut.column < 0:
             return n_nodes
@@ -150,10 +150,12 @@ def _best_cut(
             ordered = search.ordered[: _order_levels(search, column, cells)]
         for gaps_left in range(2 if cells[GAP_BIN] else 1):
             gaps, to_beat = cells[GAP_BIN] * gaps_left, unsplit + best.score / share
-            first, stop = 0, len(ordered)
+            first, stop, score, n_left, left = 0, len(ordered), 0.0, 0, 0
             for is_counted in range(1 + counts_cases):
                 if is_counted:
                     first, stop = _large_enough(search, at, depth, column, len(ordered), gaps_left)
+                    if first < n_left <= stop:
+                        break
                 score, n_left, left = _scan(
                     ordered[:stop], first, gaps, packed, least, search.l2, to_beat
                 )
@@ -180,15 +182,17 @@ def _large_enough(
 ) -> tuple[int, int]:
     """The range of positions in the scan after which a cut leaves enough cases on both sides."""
     count_cases(search.shards, at, depth, column, search.cases)
-    total, left = 0.0, search.cases[GAP_BIN] * gaps_left
-    for cases in search.cases:
-        total += cases
-    first = stop = 0
-    for position in range(n_scanned):
-        is_category = search.binning.is_category[column]
-        left += search.cases[search.order[position] if is_category else position]
-        first += left < search.least_cases
-        stop += total - left >= search.least_cases
+    left, right = search.cases[GAP_BIN] * gaps_left, search.cases[GAP_BIN] * (1 - gaps_left)
+    is_category = search.binning.is_category[column]
+    first, stop = 0, n_scanned
+    while first < n_scanned:
+        left += search.cases[search.order[first] if is_category else first]
+        if left >= search.least_cases:
+            break
+        first += 1
+    while stop > first and right < search.least_cases:
+        stop -= 1
+        right += search.cases[search.order[stop] if is_category else stop]
     return first, stop
 
 
