@@ -18,6 +18,7 @@ SMOOTHINGS = 4.0 ** np.arange(-1, 6)  # cases of no effect that are added to eac
 LEAST_DEVIATIONS = 2.0  # by which held-out effects must agree with the target
 N_STEPS = 32  # of equal weight, and as many of equal width, which keep extreme levels apart
 MOST_ORDERS = 16
+EFFECT_DECIMALS = 11
 
 
 class Order(NamedTuple):
@@ -72,13 +73,19 @@ def _order(
     )
     errors = [weights @ (residuals - others_excess / (others + each)) ** 2 for each in SMOOTHINGS]
     smoothing = SMOOTHINGS[np.argmin(errors)]
-    effects = others_excess / (others + smoothing)
+    unit = np.abs(residuals).max() or 1.0
+
+    def effect(excess: Array, cases: Array) -> Array:
+        # Equal effects must tie: the rounding error of leaving a row out betrays its outcome.
+        return np.round(excess / (cases + smoothing) / unit, EFFECT_DECIMALS)
+
+    effects = effect(others_excess, others)
     agreements = weights * residuals * effects
     deviation = np.sqrt(2 * agreements @ agreements)  # each pair of rows is counted twice
 
     shares = np.linspace(0, 1, N_STEPS + 1)[1:-1]
     edges = np.union1d(np.quantile(effects, shares), effects.min() + shares * np.ptp(effects))
-    by_level = np.searchsorted(edges, excess.sum(axis=1) / (cases.sum(axis=1) + smoothing))
+    by_level = np.searchsorted(edges, effect(excess.sum(axis=1), cases.sum(axis=1)))
     held_out = np.full(len(cells), np.nan)
     held_out[rows] = np.searchsorted(edges, effects)
     ranked = replace(

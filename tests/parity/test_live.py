@@ -16,7 +16,8 @@ from tests.tables import mixed
 
 WEKA = Path("/usr/share/java/weka.jar")
 needs_weka = pytest.mark.skipif(
-    not (WEKA.exists() and WEKA_EXAMPLES.exists()), reason="Debian's weka is not installed"
+    not (WEKA.exists() and WEKA_EXAMPLES.exists() and shutil.which("java")),
+    reason="Debian's weka is not installed",
 )
 needs_rpart = pytest.mark.skipif(
     not shutil.which("Rscript"), reason="Debian's r-cran-rpart is not installed"
