@@ -55,7 +55,7 @@ def test_an_effect_is_worth_its_cross_fitted_mean(model, n_levels, n_classes):
 
 
 def test_among_equal_effects_a_rank_does_not_betray_its_rows_outcome():
-    X, y = cities(0, N + 10_000, 2000, effect=1.2, offset=-3.3)
+    X, y = cities(2, N + 10_000, 3000, effect=1.5, offset=-3)
     model = GBDTClassifier()
 
     assert auc(model, X, y) > auc(model, cross_fitted(X, y), y) - 0.01
