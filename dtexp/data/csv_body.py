@@ -1,7 +1,10 @@
 """The rows of a CSV file, read by Arrow."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +48,7 @@ class Body:
             parts = list(map(plain_numbers, columns[at].chunks)) if is_text(columns[at]) else [None]
             if all(part is not None for part in parts):
                 columns[at] = pa.chunked_array(parts, pa.float64())
-        if any(map(_has_line_break, filter(is_text, columns))):
+        if self._has_quotes and any(map(_has_line_break, filter(is_text, columns))):
             self.check_quotes()
         return columns
 
@@ -57,16 +60,20 @@ class Body:
     def check_quotes(self) -> None:
         check_quotes(self.path, self.encoding, self.separator, self.width)
 
+    def _blocks(self) -> Iterator[bytes]:
+        with pa.input_stream(self.path) as stream:
+            yield from iter(lambda: stream.read(BLOCK_BYTES), b"")
+
+    @cached_property
+    def _has_quotes(self) -> bool:
+        return any(b'"' in block for block in self._blocks())
+
     def _check_size(self) -> None:
         if self.path.stat().st_size <= MOST_ROWS * self.width:
             return
-        with pa.input_stream(self.path) as stream:
-            n_lines = 0
-            while block := stream.read(BLOCK_BYTES):
-                if (n_lines := n_lines + block.count(b"\n")) > MOST_ROWS + self.header_line:
-                    raise DtexpError(
-                        f"{self.path.name} has more rows than the limit of {MOST_ROWS:,}."
-                    )
+        n_lines = accumulate(block.count(b"\n") for block in self._blocks())
+        if any(count > MOST_ROWS + self.header_line for count in n_lines):
+            raise DtexpError(f"{self.path.name} has more rows than the limit of {MOST_ROWS:,}.")
 
     def _read_untidy(self) -> list[pa.ChunkedArray]:
         try:
@@ -94,7 +101,8 @@ class Body:
             ),
             csv.ParseOptions(
                 delimiter=self.separator,
-                newlines_in_values=not is_tidy,  # Arrow refuses one that a block would cut
+                # Told that there are none, Arrow drops the rest of a block after an open quote.
+                newlines_in_values=self._has_quotes,
                 ignore_empty_lines=False,
                 invalid_row_handler=None if is_tidy else self._on_ragged_row,
             ),

@@ -89,6 +89,17 @@ def test_a_stray_quote_is_refused_by_its_row(load, n_rows, later):
         load(content, target="y")
 
 
+@pytest.mark.parametrize("row", [2000, 19_990, 30_000, 59_999])
+@pytest.mark.parametrize("line", ['"1,2,a', '1,"2,a', '1,2,"a'])
+def test_a_stray_quote_is_refused_in_any_block_of_a_long_file(load, monkeypatch, row, line):
+    monkeypatch.setattr(csv_body, "BLOCK_BYTES", 120_000)
+    lines = ["x,z,y", *["1,2,a", "3,4,b"] * 30_000]
+    lines[row - 1] = line
+
+    with pytest.raises(DtexpError, match=f"row {row} "):
+        load("\n".join(lines) + "\n")
+
+
 def test_long_notes_with_separators_are_one_cell_each(load):
     notes = ['"one, two,\nthree"', '"first\n\nsecond, third"', '"a,b,c\nd,e,f\ng"', "plain"]
 
