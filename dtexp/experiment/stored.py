@@ -140,7 +140,10 @@ class StoredRun:
 
 def _from_version_1(plain: dict[str, Any]) -> dict[str, Any]:
     """Settings that are new take the values that give the run's result again."""
-    groups = {group: dict(plain.get(group) or {}) for group in ("dataset", "algo", "prune", "eval")}
+    groups = {
+        group: dict(plain[group]) if isinstance(plain.get(group), dict) else {}
+        for group in ("dataset", "algo", "prune", "eval")
+    }
     weighted = groups["dataset"].get("weight") is not None
     groups["dataset"] |= {"copies": "apart", "weight_kind": "count" if weighted else None}
     if markers := groups["dataset"].get("missing"):
