@@ -12,6 +12,7 @@ sheet: null
 encoding: utf-8
 header_row: null  # its number, or the numbers of several to join
 missing: null  # cells that mean a gap: [-999, unknown], or by column {score: [-999]}
+missing_by: value  # so -999 is also -999.0; or spelling
 decimal: null  # point or comma
 dayfirst: null
 latest_year: null  # that a year of two digits can mean
