@@ -98,7 +98,6 @@ def _look_like_totals(sheet: Sheet, marked: Array) -> bool:
 
 def _as_numbers(cells: pa.ChunkedArray) -> Array:
     if is_text(cells):
-        numbers = parse_numbers(cells.fill_null("").combine_chunks())
-        return np.where(np.isnan(numbers.point), numbers.comma, numbers.point)
+        return parse_numbers(cells.fill_null("").combine_chunks()).by_either_mark
     values: pd.Series[float] = cells.to_pandas()
     return values.to_numpy(float) if values.dtype.kind in "fiu" else np.full(len(cells), np.nan)

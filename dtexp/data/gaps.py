@@ -44,8 +44,7 @@ class Markers:
 
     @cached_property
     def _numbers(self) -> Array:
-        parsed = parse_numbers(pa.array(self.texts, pa.string()))
-        numbers = np.where(np.isnan(parsed.point), parsed.comma, parsed.point)
+        numbers = parse_numbers(pa.array(self.texts, pa.string())).by_either_mark
         return numbers[~np.isnan(numbers)]
 
     def among_texts(self, texts: pa.Array) -> Array:

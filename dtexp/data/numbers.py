@@ -62,6 +62,11 @@ class Numbers(NamedTuple):
     is_percentage: Array
     currency: Array  # its sign, or ""
 
+    @property
+    def by_either_mark(self) -> Array:
+        """The point wins where a text reads both ways."""
+        return np.where(np.isnan(self.point), self.comma, self.point)
+
 
 def parse_numbers(texts: pa.Array) -> Numbers:
     texts = pc.replace_substring(pc.utf8_normalize(texts, "NFKC"), "−", "-")

@@ -124,9 +124,9 @@ def _figures(tree: Tree, sample: Sample, counted: Array | None, rate_name: str) 
         rate, extra = hit_sum / weight, {}
         if counted is None:
             spread = np.sqrt(np.maximum(hit_squares / weight - rate**2, 0) / (evidence - 1))
-            rate = middle = rate + tree.value[:, 0]
+            rate = rate + tree.value[:, 0]
             margin = stdtrit(evidence - 1, CONFIDENCE) * spread
-            low, high = middle - margin, middle + margin
+            low, high = rate - margin, rate + margin
         else:
             low, high = wilson_interval(rate, evidence)
             by_class = np.bincount(sample.targets + 1, weights, tree.width + 1)[1:]
