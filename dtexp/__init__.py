@@ -9,16 +9,20 @@ from typing import TYPE_CHECKING, Any
 from dtexp.errors import DtexpError, DtexpNotice
 
 if TYPE_CHECKING:
-    from dtexp.api import explain, run
+    from dtexp.api import explain, rules, run
     from dtexp.estimators import (
         C45Classifier,
         CARTClassifier,
         CARTRegressor,
+        DistilledClassifier,
+        DistilledRegressor,
         ForestClassifier,
         ForestRegressor,
         GBDTClassifier,
         GBDTRegressor,
         ID3Classifier,
+        RuleListClassifier,
+        ScorecardClassifier,
     )
     from dtexp.estimators.storage import load
     from dtexp.model import Model
@@ -28,6 +32,8 @@ __all__ = [
     "C45Classifier",
     "CARTClassifier",
     "CARTRegressor",
+    "DistilledClassifier",
+    "DistilledRegressor",
     "DtexpError",
     "DtexpNotice",
     "ForestClassifier",
@@ -36,11 +42,20 @@ __all__ = [
     "GBDTRegressor",
     "ID3Classifier",
     "Model",
+    "RuleListClassifier",
+    "ScorecardClassifier",
     "explain",
     "load",
+    "rules",
     "run",
 ]
-_HOMES = {"Model": "model", "load": "estimators.storage", "run": "api", "explain": "api"}
+_HOMES = {
+    "Model": "model",
+    "load": "estimators.storage",
+    "run": "api",
+    "explain": "api",
+    "rules": "api",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -166,6 +166,22 @@ either: Any = (
 )
 
 
+@intrinsic
+def _lowest_bit(_typing: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.IntType(1)(0))
+
+    return numba.uint64(numba.uint64), generate
+
+
+# Within a kernel, the place of the lowest bit that is set.
+lowest_bit: Any = (
+    (lambda word: uint64((int(word) & -int(word)).bit_length() - 1))
+    if numba.config.DISABLE_JIT
+    else _lowest_bit
+)
+
+
 @contextmanager
 def on_compilation(notify: Callable[[], None]) -> Iterator[None]:
     """Call `notify` whenever numba starts on a kernel that is not in its cache."""

@@ -66,5 +66,7 @@ class Team:
         self._pool.shutdown()
 
     def each(self, step: Callable[[int], Result]) -> list[Result]:
+        if self.size == 1:
+            return [step(0)]
         others = [self._pool.submit(step, member) for member in range(1, self.size)]
         return [step(0), *(other.result() for other in others)]

@@ -142,6 +142,31 @@ ALGORITHMS.add(
 )
 ALGORITHMS.add("gbdt", "dtexp.estimators:GBDTRegressor", "regression")
 ALGORITHMS.add(
+    "distilled",
+    "dtexp.estimators:DistilledClassifier",
+    _CLASSES,
+    algorithms.DistilledSettings,
+    no_prune="it keeps its best subtree of algo.max_leaves",
+    no_criterion="it grows by entropy, or by squared error",
+)
+ALGORITHMS.add("distilled", "dtexp.estimators:DistilledRegressor", "regression")
+ALGORITHMS.add(
+    "scorecard",
+    "dtexp.estimators:ScorecardClassifier",
+    _CLASSES,
+    algorithms.ScorecardSettings,
+    no_prune="its size is set by algo.max_lines",
+    no_criterion="its points follow the log loss",
+)
+ALGORITHMS.add(
+    "rules",
+    "dtexp.estimators:RuleListClassifier",
+    _CLASSES,
+    algorithms.RuleListSettings,
+    no_prune="its size is set by algo.max_rules and algo.max_conditions",
+    no_criterion="its rules are chosen together, by squared error",
+)
+ALGORITHMS.add(
     "majority", "dtexp.estimators.baselines:majority_class", _CLASSES, algorithms.NoSettings
 )
 ALGORITHMS.add("majority", "dtexp.estimators.baselines:mean_target", "regression")

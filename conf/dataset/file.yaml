@@ -8,6 +8,7 @@ weight: null  # a column of case weights
 weight_kind: null  # count or relative; null reads it off the weights
 classes: null  # in the order that settles ties
 copies: null  # together or apart; null keeps equal rows in one fold unless chance explains them
+special: null  # codes that are not amounts, by column: {score: [-999, -1]}
 sheet: null
 encoding: utf-8
 header_row: null  # its number, or the numbers of several to join

@@ -8,6 +8,7 @@ weight: null
 weight_kind: null
 classes: null
 copies: null
+special: null
 id: ???
 version: null
 target: null

@@ -8,6 +8,7 @@ weight: null
 weight_kind: null
 classes: null
 copies: null
+special: null
 n_rows: 1000
 n_features: 20
 n_informative: 10

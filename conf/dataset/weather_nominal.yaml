@@ -8,3 +8,4 @@ weight: null
 weight_kind: null
 classes: null
 copies: null
+special: null

@@ -1,7 +1,7 @@
 # @package _global_
-# What a readable tree costs: against a forest, boosting, a neural network and the majority class.
+# What reading a model costs: score against size, from a few rules to a forest and boosting.
 hydra:
   mode: MULTIRUN
   sweeper:
     params:
-      algo: majority,c45,cart,forest,gbdt,mlp
+      algo: majority,rules,distilled,scorecard,c45,cart,forest,gbdt,mlp

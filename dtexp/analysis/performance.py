@@ -5,7 +5,8 @@ import pandas as pd
 
 from dtexp.experiment.job import Job
 from dtexp.experiment.scores import Predictions
-from dtexp.export.rules import Sample, rules_table
+from dtexp.export.rates import Sample
+from dtexp.export.rules import rules_table
 from dtexp.jit import Array
 from dtexp.model import Model, figures
 

@@ -18,12 +18,8 @@ from dtexp.cells.sheet import Sheet, trimmed
 from dtexp.errors import DtexpError
 from dtexp.settings.datasets import Reading
 from dtexp.tree import Feature
-from dtexp.tree.feature import level_text
+from dtexp.tree.feature import SINGLE_SLACK, level_text
 from dtexp.tree.splits import ANY_VALUE
-
-# A float32 stands for any double that rounds to it, and 5.3 rounds up. So it counts as less by
-# this share of itself, half a step or a little more, and then passes a threshold of 5.3.
-SINGLE_SLACK = 2.0**-24
 
 
 @dataclass

@@ -12,16 +12,18 @@ from dtexp.passwords import redact
 # Keys whose values are people's own text: taken as typed, whatever they contain.
 TEXT_KEYS = re.compile(
     r"dataset\.(path|target|positive|sheet|weight)|eval\.(path|sheet|group|column|start)"
-    r"|tracking\.(dir|uri|experiment)"
+    r"|tracking\.(dir|uri|experiment)|algo\.first_split"
 )
-LIST_KEYS = re.compile(r"dataset\.(features|drop|categorical|missing|classes)|plugins")
+LIST_KEYS = re.compile(r"dataset\.(features|drop|categorical|missing|classes|special)|plugins")
 # Hydra cannot quote a mapping's keys, so these travel as text, and `read_mapping` reads them.
-MAPPING_KEYS = re.compile(r"algo\.(class_weight|cost_matrix)|prune\.priors|dataset\.missing")
+MAPPING_KEYS = re.compile(
+    r"algo\.(class_weight|cost_matrix|monotone|round)|prune\.priors|dataset\.(missing|special)"
+)
 URI_VARIABLE = "DTEXP_TRACKING_URI"
 
 _ITEM = re.compile(r"""\s*('[^']*'|"[^"]*"|(?:\[[^\]]*\]|\([^)]*\)|[^,])+)""")
 _MAPPING = re.compile(r"\{(?:[^{}]|\{[^{}]*\})*\}|[^,]+")
-_MAPPING_KEY = re.compile(r"""([{,])\s*(?:'([^']*)'|"([^"]*)"|([^{}:,]+?))\s*:""")
+_MAPPING_KEY = re.compile(r"""([{,])\s*(?:'([^']*)'|"([^"]*)"|([^{}:,]+?))\s*:\s*\+?""")
 _NAMED_LIST = re.compile(
     r"""\s*('[^']*'|"[^"]*"|[^:,]+)\s*:\s*(\[(?:'[^']*'|[^\]])*\]|[^,\[\]{}]+)\s*(?:,|$)"""
 )

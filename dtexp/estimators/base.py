@@ -10,7 +10,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_regr
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, check_random_state
 
+from dtexp.estimators.conflicts import refuse_conflicts
 from dtexp.estimators.inputs import as_table, notations_of, prepare, sortable
+from dtexp.grow.constraints import Constraints, positive_of
 from dtexp.grow.many_levels import for_subsets
 from dtexp.grow.training import Training
 from dtexp.jit import Array
@@ -19,7 +21,6 @@ from dtexp.model.combination import Combination
 from dtexp.model.decision import Decision
 from dtexp.model.figures import importances
 from dtexp.model.model import Origin
-from dtexp.registry import Unsuited
 from dtexp.settings.algorithms import guards_levels
 from dtexp.settings.checking import Task, check, parameters
 from dtexp.settings.pruners import Pruner
@@ -33,6 +34,7 @@ class Estimator(BaseEstimator):
 
     combinations: tuple[str, ...]  # the kinds that its models have
     n_jobs: int | None
+    positive: Any
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -65,16 +67,9 @@ class Estimator(BaseEstimator):
         """
         return self.model_.predict(as_table(X), self.n_jobs)
 
-    def check_settings(self, n_columns: int) -> None:
-        """Refuse settings that no fit on that many columns could use. `fit` calls this too."""
-        neutrals = {"class_weight": None, "cost_matrix": None, "max_purity": 1, "voting": "soft"}
-        for key, neutral in neutrals.items():
-            if self.task == "regression" and getattr(self, key, neutral) != neutral:
-                raise Unsuited(f"algo.{key} needs classes, and this target's task is regression.")
-        if self.task == "regression" and getattr(self, "discretise", None) == "mdl":
-            raise Unsuited("algo.discretise=mdl needs classes. For regression use quantile.")
-        if getattr(self, "many_levels", None) == "guarded" and not guards_levels(vars(self)):
-            raise Unsuited("algo.many_levels=guarded needs algo.categorical=subset.")
+    def check_settings(self, schema: Schema) -> None:
+        """Refuse settings that no fit on such a table could use. `fit` calls this too."""
+        refuse_conflicts(vars(self), schema)
 
     def _checked_settings(self) -> dict[str, Any]:
         """The settings typed and in range, with `random_state` as a whole number."""
@@ -90,10 +85,14 @@ class Estimator(BaseEstimator):
         settings, table = vars(self), as_table(X)
         if isinstance(table, pd.DataFrame) and not hasattr(X, "columns"):
             table = table.add_prefix("x")
-        self.check_settings(table.shape[1])
         regression = self.task == "regression"
         training = prepare(table, y, sample_weight, settings.get("class_weight"), regression)
-        n_rows = len(training.targets)
+        self.check_settings(training.schema)
+        n_rows, singles = len(training.targets), set[str]()
+        if settings["special"]:
+            notations = notations_of(table, training.schema).items()
+            singles = {name for name, each in notations if each.precision == "single"}
+        training = Constraints.of(settings, training.schema).imposed_on(training, singles)
         training = replace(
             training,
             groups=sortable(groups, n_rows, "groups"),
@@ -114,6 +113,8 @@ class Estimator(BaseEstimator):
             for name, each in parameters(own).items()
         }
         decision = Decision.by_costs(getattr(self, "cost_matrix", None), schema.classes)
+        if self.positive is not None or how.kind in ("points", "first"):
+            decision = replace(decision, positive=positive_of(schema, self.positive))
         origin = Origin(own.__name__, params, seed)
         model = Model(
             schema,
@@ -144,6 +145,8 @@ def _plain(value: Any) -> Any:
         value = {"name": value.name, **value.get_params()}
     if isinstance(value, dict):
         return {level_text(key): _plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
     if isinstance(value, np.random.RandomState):
         return None
     return value.tolist() if hasattr(value, "tolist") else value

@@ -10,7 +10,9 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import has_fit_parameter
 
 from dtexp.errors import DtexpError
+from dtexp.grow.constraints import Constraints
 from dtexp.registry import Unsuited
+from dtexp.settings.datasets import Codes
 from dtexp.tree import Schema
 
 MOST_DUMMY_COLUMNS = 100  # for one categorical column; its rarer levels share one
@@ -36,6 +38,7 @@ def neural_network(
     learning_rate_init: float,
     max_iter: int,
     random_state: int,
+    special: Codes | None,
 ) -> Any:
     from sklearn.neural_network import MLPClassifier, MLPRegressor
 
@@ -46,11 +49,17 @@ def neural_network(
         max_iter=max_iter,
         random_state=random_state,
     )
-    return Prepared(network, scale_target=task == "regression")
+    return Prepared(network, task == "regression", special)
 
 
 def any_estimator(
-    *, task: str, estimator: str, params: dict[str, Any] | None, prepare: bool, random_state: int
+    *,
+    task: str,
+    estimator: str,
+    params: dict[str, Any] | None,
+    prepare: bool,
+    random_state: int,
+    special: Codes | None,
 ) -> Any:
     try:
         found = pkgutil.resolve_name(estimator)
@@ -70,14 +79,29 @@ def any_estimator(
         )
     if model.get_params().get("random_state", 0) is None:
         model.set_params(random_state=random_state)
-    return Prepared(model) if prepare else model
+    if special and not prepare:
+        raise Unsuited("dataset.special needs algo.prepare=true, or its codes would be amounts.")
+    return Prepared(model, special=special) if prepare else model
 
 
 class Prepared(BaseEstimator):
-    """An estimator behind dummy coding, imputing and scaling, all fitted on its training rows."""
+    """An estimator behind dummy coding, imputing and scaling, all fitted on its training rows.
 
-    def __init__(self, estimator: Any, scale_target: bool = False) -> None:
-        self.estimator, self.scale_target = estimator, scale_target
+    A special code becomes a gap, and a dummy column of its own.
+    """
+
+    def __init__(
+        self, estimator: Any, scale_target: bool = False, special: Codes | None = None
+    ) -> None:
+        self.estimator, self.scale_target, self.special = estimator, scale_target, special
+
+    def _encode(self, X: pd.DataFrame) -> Any:
+        values, dummies = np.array(self.schema_.encode(X)), []
+        for name, codes in self.codes_.items():
+            cells = values[:, self.schema_.columns.index(name)]
+            dummies += [cells == code for code in codes]
+            cells[np.isin(cells, codes)] = np.nan
+        return np.column_stack([values, *dummies])
 
     def fit(self, X: pd.DataFrame, y: Any, sample_weight: Any = None) -> "Prepared":
         from sklearn.compose import TransformedTargetRegressor, make_column_transformer
@@ -90,13 +114,15 @@ class Prepared(BaseEstimator):
                 f"{type(self.estimator).__name__} takes no weights. Leave out dataset.weight."
             )
         self.schema_ = Schema.infer(X, None)
+        self.codes_ = Constraints.of({"special": self.special}, self.schema_).codes
+        is_category = np.pad(self.schema_.is_category, (0, sum(map(len, self.codes_.values()))))
         imputer = SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)
         dummies = OneHotEncoder(
             handle_unknown="ignore", max_categories=MOST_DUMMY_COLUMNS, sparse_output=False
         )
         self.preparation_ = make_column_transformer(
-            (make_pipeline(imputer, StandardScaler()), ~self.schema_.is_category),
-            (dummies, self.schema_.is_category),
+            (make_pipeline(imputer, StandardScaler()), ~is_category),
+            (dummies, is_category),
         )
         model = clone(self.estimator)
         self.fitted_ = (
@@ -105,15 +131,13 @@ class Prepared(BaseEstimator):
             else model
         )
         weights = {} if sample_weight is None else {"sample_weight": sample_weight}
-        self.fitted_.fit(
-            self.preparation_.fit_transform(self.schema_.encode(X)), np.asarray(y), **weights
-        )
+        self.fitted_.fit(self.preparation_.fit_transform(self._encode(X)), np.asarray(y), **weights)
         self.classes_ = getattr(self.fitted_, "classes_", None)
         return self
 
     def predict(self, X: pd.DataFrame) -> Any:
-        return self.fitted_.predict(self.preparation_.transform(self.schema_.encode(X)))
+        return self.fitted_.predict(self.preparation_.transform(self._encode(X)))
 
     @available_if(lambda self: hasattr(self.estimator, "predict_proba"))
     def predict_proba(self, X: pd.DataFrame) -> Any:
-        return self.fitted_.predict_proba(self.preparation_.transform(self.schema_.encode(X)))
+        return self.fitted_.predict_proba(self.preparation_.transform(self._encode(X)))

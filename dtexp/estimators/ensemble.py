@@ -24,7 +24,7 @@ class Ensemble(Estimator):
             return
         cases = training.weights.sum() * settings.get("subsample", 1)
         least, reason = settings["min_samples_leaf"], "no split passed the algorithm's rules"
-        if cases < 4 * least:
+        if cases < 4 * training.least_cases(least):
             reason = f"algo.min_samples_leaf={least} leaves too few cases to split. Lower it"
         elif cases < settings.get("min_samples_split", 0):
             reason = "algo.min_samples_split is more than the cases there are. Lower it"

@@ -15,6 +15,7 @@ from dtexp.learners.bagging import Bagging, OutOfBag
 from dtexp.model.combination import Combination
 from dtexp.registry import Unsuited
 from dtexp.settings.algorithms import ForestSettings, RegressionForestSettings
+from dtexp.tree import Schema
 
 
 class Forest(Ensemble):
@@ -61,8 +62,9 @@ class Forest(Ensemble):
         settings = self._checked_settings() | {"random_state": seed}
         return _bagging(settings, training).permutation_importances(self.trees_)
 
-    def check_settings(self, n_columns: int) -> None:
-        super().check_settings(n_columns)
+    def check_settings(self, schema: Schema) -> None:
+        super().check_settings(schema)
+        n_columns = len(schema.columns)
         if isinstance(self.max_features, int | np.integer) and self.max_features > n_columns:
             raise Unsuited(
                 f"algo.max_features={self.max_features} is more than the "

@@ -9,15 +9,17 @@ from dtexp.estimators.base import Classifier, Regressor
 from dtexp.estimators.ensemble import Ensemble
 from dtexp.estimators.inputs import as_table
 from dtexp.jit import Array
-from dtexp.learners.boosting.losses import REGRESSION_LOSSES, LogLoss, Loss
+from dtexp.learners.boosting.choosing import choose
+from dtexp.learners.boosting.losses import REGRESSION_LOSSES, loss_for
 from dtexp.learners.boosting.rounds import boost
 from dtexp.model.combination import Combination
 from dtexp.registry import Unsuited
 from dtexp.settings.algorithms import BoostingSettings
+from dtexp.tree import Schema
 
 
 class Boosting(Ensemble):
-    """After `fit`: `trees_`, `n_estimators_`, `curves_`, `feature_importances_`."""
+    """After `fit`: `trees_`, `n_estimators_`, `chosen_`, `curves_`, `feature_importances_`."""
 
     combinations = ("sum",)
     loss: Any
@@ -25,18 +27,22 @@ class Boosting(Ensemble):
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, times: Any = None
     ) -> Self:
-        """Early stopping keeps each of `groups` together, and the order of `times`."""
-        settings = BoostingSettings(**self._checked_settings())
-        training = self._read_training(X, y, sample_weight, groups, times, settings.random_state)
-        loss: Loss = LogLoss(training.width)
-        if self.task == "regression":
-            name = "squared_error" if settings.loss == "auto" else settings.loss
-            loss = REGRESSION_LOSSES[name]()
-        start, trees, curves = boost(training, loss, settings)
+        """Held-out rows keep each of `groups` together, and the order of `times`."""
+        settings = self._checked_settings()
+        seed = settings["random_state"]
+        training = self._read_training(X, y, sample_weight, groups, times, seed)
+        loss = loss_for(training.schema, settings["loss"])
+        recipe, chosen, _ = choose(training, loss, settings)
+        start, trees, curves = boost(training, loss, recipe)
         total = Combination("sum", tuple(start.tolist()))
-        self._keep(X, settings.random_state, training.schema, trees, total, curves=curves)
-        self._tell_if_constant(training, vars(settings))
+        self._keep(X, seed, training.schema, trees, total, curves=curves, chosen=chosen)
+        self._tell_if_constant(training, recipe._asdict())
         return self
+
+    @property
+    def chosen_(self) -> dict[str, float]:
+        """The settings that were left open. Giving these fits the same model with no search."""
+        return self.model_.chosen
 
     @property
     def n_estimators_(self) -> int:
@@ -53,8 +59,8 @@ class Boosting(Ensemble):
             if (at + 1) % n_scores == 0:
                 yield model.combination.finish(totals.copy(), at + 1, n_classes)
 
-    def check_settings(self, n_columns: int) -> None:
-        super().check_settings(n_columns)
+    def check_settings(self, schema: Schema) -> None:
+        super().check_settings(schema)
         suited = ("log_loss",) if self.task == "classification" else tuple(REGRESSION_LOSSES)
         if self.loss not in ("auto", *suited):
             raise Unsuited(

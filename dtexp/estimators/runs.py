@@ -8,15 +8,16 @@ from dtexp.estimators.storage import estimator_of
 from dtexp.grow.replay import Replay
 from dtexp.jit import Array
 from dtexp.model import Model
+from dtexp.tree import Schema
 
 
 def model_of(learner: Any) -> Model | None:
     return learner.model_ if isinstance(learner, Estimator) else None
 
 
-def check_settings(learner: Any, n_columns: int) -> None:
+def check_settings(learner: Any, X: Any, classes: list[Any]) -> None:
     if isinstance(learner, Estimator):
-        learner.check_settings(n_columns)
+        learner.check_settings(Schema.infer(X, classes or None))
 
 
 def skip_self_testing(learner: Any) -> None:

@@ -57,6 +57,13 @@ class Job:
         return replace(by_costs, positive=self.positive)
 
     @cached_property
+    def special_codes(self) -> dict[str, list[Any]] | None:
+        """Of the features. Another column's are of no account."""
+        given, columns = self.config.dataset.settings["special"] or {}, self.data.table.columns
+        found = {find(name, columns, "dataset.special"): own for name, own in given.items()}
+        return {name: found[name] for name in self.data.feature_names if name in found} or None
+
+    @cached_property
     def sources(self) -> dict[str, str]:
         """By group, a digest of each chosen method's code, unless that is dtexp's own."""
         chosen = {}
@@ -102,6 +109,8 @@ class Job:
             "prune": {"name": config.prune.name, **config.prune.settings},
             "random_state": config.run.seed,
             "n_jobs": n_jobs,
+            "positive": self.data.positive,
+            "special": self.special_codes,
         }
         taken = {key: value for key, value in supplied.items() if key in parameters(factory)}
         return factory(**config.algo.settings, **taken)
@@ -141,7 +150,7 @@ def prepare_job(config: Config) -> Job:
         config = replace(config, eval=replace(config.eval, settings=config.eval.settings | folds))
     job = Job(config, plan)
     _check_metric(job)
-    check_settings(job.new_learner(1), len(data.feature_names))
+    check_settings(job.new_learner(1), data.features, data.classes)
     if data.classes:  # a weight of the wrong shape is told before there is a run
         class_weights(config.algo.settings.get("class_weight"), data.classes, data.truth, None)
     return job

@@ -84,12 +84,12 @@ def _tree_notices(job: Job, model: Model) -> Iterator[str]:
             f"Numeric columns are discretised on the training rows, into {how}: "
             f"{abridge(numeric, 5)}."
         )
-    if model.tree.n_leaves == 1 < model.pruned.n_leaves_unpruned:
+    if model.tree.n_leaves == 1 < model.pruned.n_leaves_unpruned and "prune" in settings:
         advice = " It found no split that predicts better."
         if prune != "ccp_shrink" and job.data.classes:
             advice = " To keep splits that change a probability but no label, use prune=ccp_shrink."
         yield f"prune={prune} left a single leaf.{advice}"
-    elif model.tree.n_leaves == 1:
+    elif model.tree.n_leaves == 1 and "prune" in settings:
         advice = (
             " Try algo=cart with prune=ccp_shrink, or looser pre-pruning."
             if settings.get("collapse")

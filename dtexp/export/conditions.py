@@ -10,7 +10,7 @@ from dtexp.errors import abridge, printable
 from dtexp.tree import Feature, Schema, Tree
 from dtexp.tree.clock import clock_text
 from dtexp.tree.forks import Fork, Question
-from dtexp.tree.splits import ANY_VALUE, SPREAD
+from dtexp.tree.splits import ANY_VALUE, CODE, CODE_EDGE, SPREAD
 
 Gaps = Literal["no", "by surrogate", "in part", "yes"]
 
@@ -36,6 +36,7 @@ class Condition:
     high: float = math.inf
     levels: tuple[str, ...] | None = None
     bars_new_levels: bool = False
+    codes: tuple[float, ...] | None = None  # the special ones that pass, if the bounds do not tell
 
     @property
     def listed(self) -> tuple[str, ...] | None:
@@ -48,13 +49,24 @@ class Condition:
         rank = self.feature.unseen_rank
         return rank is not None and self.low < rank <= self.high and not self.bars_new_levels
 
+    @property
+    def passing_codes(self) -> tuple[float, ...]:
+        if self.codes is not None:
+            return self.codes
+        return tuple(
+            code
+            for code, side in self.feature.special
+            if (self.low < side * CODE <= self.high if side else self.gaps == "yes")
+        )
+
     def also(self, other: "Condition") -> "Condition":
-        """Both, where each cuts an order of one column's levels."""
+        """Both, where each cuts an order of one column's levels, or a placing of its codes."""
         gaps = other.gaps if self.gaps == "yes" else self.gaps
-        if other.feature is self.feature and other.levels is self.levels is None:
-            return replace(
-                self, gaps=gaps, low=max(self.low, other.low), high=min(self.high, other.high)
-            )
+        is_same_order = other.feature is self.feature or self.feature.levels is None
+        if is_same_order and other.levels is self.levels is None:
+            codes = tuple(code for code in self.passing_codes if code in other.passing_codes)
+            low, high = max(self.low, other.low), min(self.high, other.high)
+            return replace(self, gaps=gaps, low=low, high=high, codes=codes)
         passing = set(other.listed or ())
         return replace(
             self,
@@ -68,23 +80,46 @@ class Condition:
         return self.feature.is_category or (self.gaps == "yes" and not self.takes_new_levels)
 
     def text(self, most_levels: int | None = None) -> str:
+        return printable(" or ".join(self.alternatives(most_levels)))
+
+    def alternatives(self, most_levels: int | None = None) -> list[str]:
+        """Ways to meet it, of which the first names the column."""
         name, levels = self.feature.name, self.listed
-        if self.low >= min(self.high, ANY_VALUE) or (levels == () and self._is_for_gaps):
-            return printable(f"{name} is missing")
+        or_missing = ["missing"] * (self.gaps == "yes" and self.feature.had_gaps)
+        if self.feature.special and (ways := self._amounts_and_codes()):
+            return ways + or_missing
+        has_no_value = self.feature.special or self.low >= min(self.high, ANY_VALUE)
+        if has_no_value or (levels == () and self._is_for_gaps):
+            return [f"{name} is missing"]
         if self.levels is None and self.low == -math.inf and self.high >= ANY_VALUE:
-            return printable(f"{name} is not missing")
-        if levels is not None:
-            listed = abridge(levels, most_levels or len(levels))
-            words = f"{name} = {listed}" if len(levels) == 1 else f"{name} in {{{listed}}}"
-            words += " or a new level" * self.takes_new_levels
-        elif self.high < ANY_VALUE:
-            lower = f"{value_text(self.feature, self.low)} < " if self.low > -math.inf else ""
-            words = f"{lower}{name} ≤ {value_text(self.feature, self.high)}"
-        else:
-            words = f"{name} > {value_text(self.feature, self.low)}"
-        return printable(
-            words + (" or missing" if self.gaps == "yes" and self.feature.had_gaps else "")
+            return [f"{name} is not missing"]
+        if levels is None:
+            return [self._range(self.low, self.high), *or_missing]
+        listed = abridge(levels, most_levels or len(levels))
+        words = f"{name} = {listed}" if len(levels) == 1 else f"{name} in {{{listed}}}"
+        return [words, *["a new level"] * self.takes_new_levels, *or_missing]
+
+    def _range(self, low: float, high: float) -> str:
+        name = self.feature.name
+        if high >= CODE_EDGE:
+            return f"{name} > {value_text(self.feature, low)}"
+        lower = f"{value_text(self.feature, low)} < " if low > -CODE_EDGE else ""
+        return f"{lower}{name} ≤ {value_text(self.feature, high)}"
+
+    def _amounts_and_codes(self) -> list[str]:
+        """A code is named where it passes, and where a reader would wrongly take it to."""
+        feature, low, high = self.feature, max(self.low, -CODE_EDGE), min(self.high, CODE_EDGE)
+        passing = [value_text(feature, code) for code in self.passing_codes]
+        if low >= high:
+            return [f"{feature.name} = {each}" for each in passing[:1]] + passing[1:]
+        barred = ", ".join(
+            value_text(feature, code)
+            for code, _ in feature.special
+            if low < code <= high and code not in self.passing_codes
         )
+        if low == -CODE_EDGE and high == CODE_EDGE:
+            return [f"{feature.name} is known" + f" and not {barred}" * bool(barred)]
+        return [self._range(low, high) + f" but not {barred}" * bool(barred), *passing]
 
 
 def answer_condition(
@@ -111,8 +146,10 @@ def condition_into(tree: Tree, node: int) -> Condition:
 
 
 def among_those_at(tree: Tree, node: int, condition: Condition) -> Condition:
-    """A cut in ranked levels, without the levels that never reach the node."""
-    while condition.feature.ranks is not None and tree.parents[node] != node:
+    """A cut in ranked levels, or among special codes, without those that never reach the node."""
+    while (condition.feature.ranks is not None or condition.feature.special) and tree.parents[
+        node
+    ] != node:
         fork = tree.fork(tree.parents[node])
         if tree.schema.names[fork.question.feature] == condition.feature.name:
             above = branch_condition(tree.schema, fork, node - fork.children.start)

@@ -3,6 +3,7 @@
 from dtexp.cells.known import Column
 from dtexp.errors import abridge
 from dtexp.model import Model
+from dtexp.tree.feature import level_text
 
 _TYPES = {
     "numbers": "a number",
@@ -28,6 +29,8 @@ def expectation(column: Column) -> str:
         words += "; in UTC unless it has a zone" if notation.zone else "; without a zone"
     if notation.markers:
         words += f"; gaps are also {abridge(notation.markers)}"
+    if column.feature.special:
+        words += f"; special codes are {abridge(level_text(c) for c, _ in column.feature.special)}"
     return words
 
 

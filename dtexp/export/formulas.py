@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from dtexp.export.language import Language
-from dtexp.export.tree_formula import TreeFormulas
+from dtexp.export.paths import firing_way
+from dtexp.export.tree_formula import TreeFormulas, gate_test
 from dtexp.jit import Array
 from dtexp.model import Model
-from dtexp.tree import Tree
+from dtexp.tree import Feature, Tree
 from dtexp.tree.tree import CLASS_TIE
 
 SINGLE_SPLITTER = 2.0**29 + 1  # Veltkamp's, which leaves a double its first 24 bits
@@ -34,6 +35,8 @@ def count_totals(model: Model) -> int:
 def total_formulas(model: Model, language: Language) -> list[str]:
     n_totals, n_nodes = count_totals(model), sum(tree.n_nodes for tree in model.trees)
     language.check_size(FEWEST_CHARACTERS * n_nodes)
+    if model.combination.kind == "first":
+        return [_first_that_fires(model, language, [tree.estimate[0, -1] for tree in model.trees])]
     terms, n_characters = [list[str]() for _ in range(n_totals)], 0
     for at, tree in enumerate(map(Tree.uncached, model.trees)):
         writer = TreeFormulas(language, tree, _outputs_of(model, tree), n_characters)
@@ -48,8 +51,22 @@ def _outputs_of(model: Model, tree: Tree) -> Callable[[Array], Array]:
     return lambda nodes: model.combination.outputs(tree, nodes)[:, -count_totals(model) :]
 
 
-def leaf_formula(model: Model, language: Language) -> str | None:
-    """For a single tree in which every row has one leaf."""
+def _first_that_fires(model: Model, language: Language, results: Sequence[float]) -> str:
+    def test(rule: Tree) -> str:
+        gates = firing_way(rule).gates.items()
+        parts = (gate_test(language, at, language.feature(at), gate, {1}) for at, gate in gates)
+        return language.apply("and", *parts)
+
+    *numbers, otherwise = map(language.number, results)
+    return language.cases(list(zip(map(test, model.trees[:-1]), numbers, strict=True)), otherwise)
+
+
+def tag_formula(model: Model, language: Language) -> str | None:
+    """As `Model.tags`, after the steps of `finish`. A tree must give every row one leaf."""
+    if model.combination.kind == "points":
+        return language.working("score_1")
+    if model.combination.kind == "first":
+        return _first_that_fires(model, language, range(1, len(model.trees) + 1))
     if not model.is_one_tree or model.tree.naming.divides_rows:
         return None
     numbers = TreeFormulas(language, model.tree.naming, lambda nodes: nodes[:, None] * 1.0)
@@ -67,9 +84,12 @@ def finish(model: Model, language: Language, totals: Sequence[str]) -> Finish:
     n_classes, start = len(model.schema.classes or ()), model.combination.start
     if start:
         totals = [apply("+", each, number(at)) for each, at in zip(totals, start, strict=True)]
-    elif len(model.trees) > 1:
+    elif len(model.trees) > 1 and model.combination.kind != "first":
         totals = [apply("/", each, number(len(model.trees))) for each in totals]
     estimates = step("score", totals)
+    if scale := model.combination.scale:
+        change = apply("*", estimates[0], number(scale[1]))
+        estimates = step("log_odds", [apply("+", change, number(scale[0]))])
     if n_classes == 1:
         estimates = [number(1)]
     elif n_classes and not start:
@@ -118,3 +138,18 @@ def as_single(language: Language, value: str) -> str:
     """The nearest float32, in arithmetic that every language has."""
     scaled = language.apply("*", value, language.number(SINGLE_SPLITTER))
     return language.apply("-", scaled, language.apply("-", scaled, value))
+
+
+def codes_placed(language: Language, feature: Feature, value: str) -> str:
+    """As `Feature.placed`. A code that is held as a gap is one that no case takes."""
+    apply, number = language.apply, language.number
+    whens, others = [], []
+    for code, stand_in in feature.stand_ins.items():
+        sides = [apply(">", value, number(code)), apply(">", number(code), value)]
+        if np.isnan(stand_in):
+            others.append(apply("or", *sides))
+        else:
+            whens.append((apply("=", value, number(code)), number(stand_in)))
+    if not others:
+        return language.cases(whens, value)
+    return language.cases([*whens, (apply("and", *others), value)], None)

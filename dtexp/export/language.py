@@ -6,7 +6,7 @@ from typing import Literal
 
 from dtexp.errors import DtexpError
 
-Operator = Literal["+", "-", "*", "/", "<=", ">", ">=", "and", "or"]
+Operator = Literal["+", "-", "*", "/", "=", "<=", ">", ">=", "and", "or"]
 
 
 class Language(ABC):

@@ -1,7 +1,7 @@
 """Each way through a tree, as one gate for each feature on it."""
 
 import math
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -90,6 +90,21 @@ class Way(NamedTuple):
         return all(gate.shares for gate in self.gates.values())
 
 
+def rule_text(gates: Iterable[Gate], most_levels: int | None = None) -> str:
+    by_column: dict[str, Condition] = {}
+    for gate in gates:
+        condition, earlier = gate.condition(), by_column.get(gate.feature.name)
+        by_column[gate.feature.name] = earlier.also(condition) if earlier else condition
+    conditions = list(by_column.values())
+    parts = [
+        f"({each.text(most_levels)})"
+        if len(conditions) > 1 and len(each.alternatives()) > 1
+        else each.text(most_levels)
+        for each in conditions
+    ]
+    return " and ".join(parts) or "all rows"
+
+
 def ways_to_leaves(tree: Tree) -> Iterator[Way]:
     """Depth first. As in a rule, a node's own question stands for its surrogates too."""
     pending = [Way(0, {})]
@@ -104,6 +119,11 @@ def ways_to_leaves(tree: Tree) -> Iterator[Way]:
             for branch, child in enumerate(fork.children)
         ]
         pending += map(way.then, reversed(steps))
+
+
+def firing_way(rule: Tree) -> Way:
+    assert rule.marks is not None
+    return next(way for way in ways_to_leaves(rule) if rule.marks[way.node])
 
 
 def steps_from(tree: Tree, node: int) -> list[Way]:

@@ -1,5 +1,6 @@
 """A model as one Python function that needs nothing but the standard library."""
 
+import math
 import re
 from importlib import resources
 from pprint import pformat
@@ -31,9 +32,11 @@ def to_python(model: Model, title: str = "") -> str:
         raise DtexpError(
             f"The model has more than {most:,} nodes, the limit for Python. Use model.json."
         )
-    schema, lines = model.schema, []
+    schema, lines, is_list = model.schema, [], model.combination.kind == "first"
     for tree in trees:
         estimates = model.combination.outputs(tree)
+        if is_list and tree.marks is not None:  # a rule estimates nothing where it does not fire
+            estimates = estimates * tree.marks[:, None]
         lines += [
             "    [",
             *(f"        {_node(tree, node, estimates)!r}," for node in range(tree.n_nodes)),
@@ -57,6 +60,8 @@ def to_python(model: Model, title: str = "") -> str:
         number_forms=_literal(PATTERNS),
         costs=repr(None if merits is None else (-merits).tolist()),
         start=repr(list(model.combination.start) or None),
+        scale=repr(model.combination.scale),
+        is_list=repr(is_list),
         tie=repr(CLASS_TIE),
         trees="\n".join(lines),
     )
@@ -121,6 +126,8 @@ def _test(tree: Tree, question: Question) -> dict[str, Any]:
     column: dict[str, Any] = {"column": tree.schema.names[question.feature]}
     if tree.schema.features[question.feature].ranks is not None:
         column["ranks"] = question.feature
+    if stand_ins := tree.schema.features[question.feature].stand_ins:
+        column["codes"] = {code: None if math.isnan(at) else at for code, at in stand_ins.items()}
     if question.kind == "multiway":
         return column | {"unseen": "stop"}
     if question.kind == "subset":

@@ -1,32 +1,20 @@
-"""A tree as rules, one a leaf, with how each fares on real rows."""
+"""A readable model as a table. A tree has a rule for each leaf, with how each fares on real rows."""
 
 import heapq
-import re
 from collections.abc import Iterable
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri, stdtrit
 
 from dtexp.errors import printable
-from dtexp.export.conditions import Condition
-from dtexp.export.paths import Gate, ways_to_leaves
-from dtexp.jit import Array
+from dtexp.export.paths import Gate, rule_text, ways_to_leaves
+from dtexp.export.points import points_table
+from dtexp.export.rates import Rates, Sample
+from dtexp.export.rule_list import rule_list_table
 from dtexp.model import Model
 from dtexp.tree import Tree
 
-CONFIDENCE = 0.975  # of each end of a 95 % interval
 MOST_RULES, MOST_CHARACTERS = 50_000, 50_000_000
-
-
-class Sample(NamedTuple):
-    """Encoded rows, with targets as numbers or as positions in the schema's classes."""
-
-    values: Array
-    targets: Array
-    weights: Array | None = None
-    are_counts: bool = True  # else they are relative, and the rows are all the evidence there is
 
 
 def rules_table(model: Model, samples: dict[str, Sample]) -> pd.DataFrame:
@@ -34,6 +22,10 @@ def rules_table(model: Model, samples: dict[str, Sample]) -> pd.DataFrame:
 
     A rate is of the positive class or, without one, of the class that the rule predicts.
     """
+    model.require_readable("A table of rules")
+    if not model.is_one_tree:
+        table = points_table if model.combination.kind == "points" else rule_list_table
+        return table(model, {**samples} or {"train": None})
     tree, positive = model.tree, model.decision.positive
     rows = _largest_rules(tree)
     leaves = np.array([row[0] for row in rows], np.intp)
@@ -50,15 +42,15 @@ def rules_table(model: Model, samples: dict[str, Sample]) -> pd.DataFrame:
         )[leaves]
     for part, sample in samples.items():
         rate = "mean" if counted is None else "precision" if positive is None else "positive_rate"
-        columns |= {
-            f"{part}_{name}": each[leaves]
-            for name, each in _figures(tree, sample, counted, rate).items()
-        }
+        figures = Rates.on(sample, tree, counted).figures(
+            rate, tree.value[:, 0] if counted is None else 0.0
+        )
+        columns |= {f"{part}_{name}": each[leaves] for name, each in figures.items()}
     return pd.DataFrame(columns)
 
 
-def left_out_notice(tree: Tree, n_rules: int) -> list[str]:
-    n_others = tree.n_leaves - n_rules
+def left_out_notice(model: Model, n_rules: int) -> list[str]:
+    n_others = (model.n_leaves - n_rules) * model.is_one_tree
     return [f"The rules are the {n_rules:,} largest; {n_others:,} are left out."] * (n_others > 0)
 
 
@@ -78,19 +70,6 @@ def _largest_rules(tree: Tree) -> list[tuple[int, str, str]]:
     return [rule for *_, rule in sorted(kept, key=lambda entry: -entry[1])]
 
 
-def rule_text(gates: Iterable[Gate]) -> str:
-    by_column: dict[str, Condition] = {}
-    for gate in gates:
-        condition, earlier = gate.condition(), by_column.get(gate.feature.name)
-        by_column[gate.feature.name] = earlier.also(condition) if earlier else condition
-    parts = [condition.text() for condition in by_column.values()]
-    has_or = re.compile(r" or (missing|a new level)$").search
-    return (
-        " and ".join(f"({part})" if has_or(part) and len(parts) > 1 else part for part in parts)
-        or "all rows"
-    )
-
-
 def _gaps_text(gates: Iterable[Gate]) -> str:
     def route(gate: Gate) -> str:
         if gate.has_surrogates:
@@ -103,45 +82,5 @@ def _gaps_text(gates: Iterable[Gate]) -> str:
             else "elsewhere"
         )
 
-    return printable("; ".join(f"{gate.feature.name}: {route(gate)}" for gate in gates))
-
-
-def _figures(tree: Tree, sample: Sample, counted: Array | None, rate_name: str) -> dict[str, Array]:
-    n_rows = len(sample.targets)
-    weights = np.ones(n_rows) if sample.weights is None else sample.weights
-    sums = np.zeros((5, tree.n_nodes))
-    for rows, nodes, shares in tree.router.arrivals(sample.values):
-        targets, cases = sample.targets[rows], shares * weights[rows]
-        hits = targets - tree.value[nodes, 0] if counted is None else targets == counted[nodes]
-        amounts = shares, cases, cases * weights[rows], cases * hits, cases * hits**2
-        sums += [np.bincount(nodes, amount, tree.n_nodes) for amount in amounts]
-    count, weight, squared_weights, hit_sum, hit_squares = sums
-    with np.errstate(invalid="ignore", divide="ignore"):
-        evidence = weight if sample.are_counts else weight**2 / squared_weights  # Kish's size
-        rate, extra = hit_sum / weight, {}
-        if counted is None:
-            spread = np.sqrt(np.maximum(hit_squares / weight - rate**2, 0) / (evidence - 1))
-            rate = rate + tree.value[:, 0]
-            margin = stdtrit(evidence - 1, CONFIDENCE) * spread
-            low, high = rate - margin, rate + margin
-        else:
-            low, high = wilson_interval(rate, evidence)
-            by_class = np.bincount(sample.targets + 1, weights, tree.width + 1)[1:]
-            overall = by_class[counted] / weights.sum()
-            extra = {"lift": rate / overall, "lift_low": low / overall, "lift_high": high / overall}
-    return {
-        "rows": count,
-        **({} if sample.weights is None else {"weight": weight}),
-        "coverage": weight / weights.sum(),
-        rate_name: rate,
-        f"{rate_name}_low": low,
-        f"{rate_name}_high": high,
-    } | extra
-
-
-def wilson_interval(rate: Array, count: Array) -> tuple[Array, Array]:
-    pull = ndtri(CONFIDENCE) ** 2 / count
-    middle, margin = rate + pull / 2, np.sqrt(pull * rate * (1 - rate) + pull**2 / 4)
-    return np.clip((middle - margin) / (1 + pull), 0, 1), np.clip(
-        (middle + margin) / (1 + pull), 0, 1
-    )
+    routes = dict.fromkeys(f"{gate.feature.name}: {route(gate)}" for gate in gates)
+    return printable("; ".join(routes))

@@ -8,7 +8,7 @@ from scipy.special import xlogy
 
 from dtexp.grow.columns import Columns, threads_for
 from dtexp.grow.search.workspace import SCORE_TIE, WEIGHT_TIE
-from dtexp.grow.thresholds import last_codes_within, thresholds_between
+from dtexp.grow.thresholds import code_cuts, last_codes_within, thresholds_between
 from dtexp.grow.training import Training
 from dtexp.jit import Array
 from dtexp.parallel import map_threads
@@ -39,6 +39,8 @@ def discretise(training: Training, rows: Array, method: str, n_bins: int, multiw
         present = np.flatnonzero(counts.any(axis=1))
         counts = counts.take(present, axis=0)
         cuts = _mdl_cuts(counts) if method == "mdl" else quantile_cuts(counts[:, 0], n_bins)
+        if training.schema.features[column].special:
+            cuts = np.union1d(cuts, code_cuts(original.values(column, present)))
         low, high = present[cuts], present[cuts + 1]
         features = np.full(len(cuts), column)
         edges = thresholds_between(training, features, low, high, None)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,6 +29,14 @@ Watcher = Callable[[int, Workspace], None]
 Pause = Callable[[Growth, Arena, Workspace], None]
 
 
+class Root(NamedTuple):
+    """Of a subtree: its depth, and the bounds on the mean targets in it."""
+
+    depth: int = 0
+    low: float = -np.inf
+    high: float = np.inf
+
+
 @dataclass(frozen=True)
 class Driver:
     """Grows one tree, whose root holds `total_weight` cases."""
@@ -38,6 +46,7 @@ class Driver:
     criterion: Criterion
     rules: Rules
     max_surrogates: int | None
+    least_depths: Array  # at which each feature may be split
     total_weight: float
     seed: int
     n_threads: int
@@ -45,7 +54,7 @@ class Driver:
 
     def grow(self, rows: Array, weights: Array) -> Growth:
         if threads_for(len(rows) * len(self.columns.n_codes), self.n_threads) == 1:
-            return self._grow_subtree(rows, weights, 0, budget=sys.maxsize)
+            return self._grow_subtree(rows, weights, Root(), budget=sys.maxsize)
         return self._grow_in_pieces(rows, weights)
 
     def grow_watched(self, rows: Array, weights: Array, watch: Watcher) -> Growth:
@@ -55,26 +64,27 @@ class Driver:
             if growth.used[0].last_searched >= 0:
                 watch(int(growth.used[0].last_searched), work)
 
-        return self._grow_subtree(rows, weights, 0, 1, report)
+        return self._grow_subtree(rows, weights, Root(), 1, report)
 
     def _grow_in_pieces(self, rows: Array, weights: Array) -> Growth:
         """Large pending nodes go to other threads. Their size decides which, so timing cannot."""
         least_rows = max(len(rows) // (SPARSE * self.n_threads), 100)
 
-        def grow_piece(rows: Array, weights: Array, depth: int) -> tuple[Growth, list[Any]]:
+        def grow_piece(rows: Array, weights: Array, root: Root) -> tuple[Growth, list[Any]]:
             handed_over: list[tuple[int, Future[Any]]] = []
 
             def hand_over(growth: Growth, arena: Arena, _: Workspace) -> None:
                 for node in growth.take_pending(least_rows):
                     part = slice(node.start, node.stop)
                     cases = arena.rows[part].copy(), arena.weights[part].copy()
-                    future = pool.submit(grow_piece, *cases, depth + int(node.depth))
+                    below = Root(root.depth + int(node.depth), node.low, node.high)
+                    future = pool.submit(grow_piece, *cases, below)
                     handed_over.append((int(node.node), future))
 
-            return self._grow_subtree(rows, weights, depth, 2 * least_rows, hand_over), handed_over
+            return self._grow_subtree(rows, weights, root, 2 * least_rows, hand_over), handed_over
 
         with thread_pool(self.n_threads) as pool:
-            waiting, pieces, n_nodes = [(0, pool.submit(grow_piece, rows, weights, 0))], [], 1
+            waiting, pieces, n_nodes = [(0, pool.submit(grow_piece, rows, weights, Root()))], [], 1
             for root, future in waiting:
                 growth, handed_over = future.result()
                 pieces.append((root, growth))
@@ -83,11 +93,12 @@ class Driver:
         return Growth.grafted(pieces)
 
     def _grow_subtree(
-        self, rows: Array, weights: Array, depth: int, budget: int, pause: Pause | None = None
+        self, rows: Array, weights: Array, root: Root, budget: int, pause: Pause | None = None
     ) -> Growth:
         """Call `pause` each time that `budget` rows have been searched, and at the end."""
-        rules = self.rules._replace(max_depth=self.rules.max_depth - depth)
-        work, arena, growth = self._buffers(rows, weights)
+        rules = self.rules._replace(max_depth=self.rules.max_depth - root.depth)
+        work, arena, growth = self._buffers(rows, weights, root.depth)
+        growth.pending[0].low, growth.pending[0].high = root.low, root.high
         budget = min(budget, max(CELLS_A_CALL // len(self.columns.n_codes), 1))
         fixed = self.columns, self.training.targets, self.criterion, rules, self.max_surrogates
         while True:
@@ -106,13 +117,16 @@ class Driver:
 
     @cached_property
     def _facts(self) -> TreeFacts:
-        return TreeFacts.of(self.training, self.columns, self.criterion, self.total_weight)
+        return TreeFacts.of(
+            self.training, self.columns, self.criterion, self.total_weight, self.least_depths
+        )
 
-    def _buffers(self, rows: Array, weights: Array) -> tuple[Workspace, Arena, Growth]:
+    def _buffers(self, rows: Array, weights: Array, depth: int) -> tuple[Workspace, Arena, Growth]:
         columns, width, n_drawn = self.columns, self.training.width, self.rules.max_features
         # What has been copied stays with its thread.
         largest_copy = columns.codes.shape[1] // (SPARSE * max(self.n_threads // 2, 1))
-        work = allocate(columns, self._facts, len(rows), width, n_drawn, largest_copy, self.seed)
+        facts = self._facts.from_depth(depth) if depth else self._facts
+        work = allocate(columns, facts, len(rows), width, n_drawn, largest_copy, self.seed)
         if len(work.copied_targets) and n_drawn < len(columns.n_codes):
             work = work._replace(codes_by_row=self.training.codes_by_row)  # shared by a forest
         most_branches = 2

@@ -1,25 +1,35 @@
 """The one grower behind every algorithm: from rows and settings to a finished tree."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
+from dtexp.errors import DtexpError
 from dtexp.grow.criteria import Criterion
 from dtexp.grow.discretise import Bins, discretise
 from dtexp.grow.driving import Driver, Watcher
 from dtexp.grow.growth import heaviest
 from dtexp.grow.new_gaps import share_new_gaps
-from dtexp.grow.recount import recounted
+from dtexp.grow.recount import count_classes, recounted, with_impurities
 from dtexp.grow.search.chance import dispersion
-from dtexp.grow.search.workspace import SIDE, SURROGATE, Rules
+from dtexp.grow.search.workspace import SCORE_TIE, SIDE, SURROGATE, WEIGHT_TIE, Rules
 from dtexp.grow.thresholds import thresholds_between
 from dtexp.grow.training import Training
 from dtexp.jit import Array, kernel
 from dtexp.parallel import count_threads
 from dtexp.tree import Tree
 from dtexp.tree.splits import ANY_VALUE, BINS, MULTIWAY, REVERSED, STOP, THRESHOLD, Pools
+from dtexp.tree.subtrees import Subtrees
 
 COLLAPSE_SLACK = 1e-3  # cases that a subtree must save to survive C4.5's collapsing
+
+
+class RealRows(NamedTuple):
+    """Those that a table of taught rows was made from, and the fewest that a leaf may have."""
+
+    training: Training
+    least: float
 
 
 @dataclass(frozen=True)
@@ -35,6 +45,9 @@ class Grower:
     snap_thresholds: bool = False
     collapse: bool = False
     new_gaps: str = "shared"
+    max_leaves: int | None = None
+    first_split: str | None = None
+    real: RealRows | None = None
 
     def grow(
         self, rows: Array, weights: Array | None = None, seed: int = 0, n_jobs: int | None = None
@@ -44,13 +57,56 @@ class Grower:
         `weights`, one for each row of the table, replace its own. `seed` draws the columns.
         """
         tree = self.grow_unordered(rows, weights, seed, n_jobs)
-        return tree.collapse(self.collapsed_nodes(tree))
+        return self.within_budget(tree.collapse(self.collapsed_nodes(tree)))
 
     def collapsed_nodes(self, tree: Tree) -> Array:
         """C4.5 drops subtrees that save no training error, even when it does not prune."""
         if not self.collapse:
             return np.zeros(tree.n_nodes, bool)
-        return np.greater_equal(tree.sum_leaves(tree.errors), tree.errors - COLLAPSE_SLACK)
+        saves_nothing = np.greater_equal(tree.sum_leaves(tree.errors), tree.errors - COLLAPSE_SLACK)
+        saves_nothing[0] &= self.first_split is None
+        return saves_nothing
+
+    def within_budget(self, tree: Tree) -> Tree:
+        """The subtree of at most `max_leaves` with the least impurity."""
+        if self.max_leaves is None or tree.n_leaves <= self.max_leaves:
+            return tree
+        costs = tree.weight * tree.impurity
+        tie, costs[0] = SCORE_TIE * costs[0], costs[0] if self.first_split is None else np.inf
+        subtrees = Subtrees.of(tree, costs, self.max_leaves)
+        return tree.collapse(subtrees.leaves(subtrees.smallest_best(tie)))
+
+    def larger_branches(self, tree: Tree, rows: Array) -> Array:
+        """For each node, itself or, if a branch is reached by too few cases, its other branch.
+
+        That happens where a tree grows on taught rows, or by ranks found without each case.
+        """
+        stand_in, least = np.arange(tree.n_nodes), self.rules.min_samples_leaf
+        if not (self.real or (self.training.own_ranks and least > 1)):
+            return stand_in
+        training, least = self.real or (self.training, least)
+        rows = training.rows if self.real else rows
+        sizes = count_classes(tree, training, training.own_values, rows, training.weights).totals()
+        inner = tree.internal_nodes
+        first = tree.splits["first_child"][inner]
+        too_small = np.minimum(sizes[first], sizes[first + 1]) < least - WEIGHT_TIE
+        stand_in[inner[too_small]] = (first + (sizes[first + 1] > sizes[first]))[too_small]
+        return stand_in
+
+    def with_least_leaves(self, tree: Tree, rows: Array) -> Tree:
+        stand_in, training = self.larger_branches(tree, rows), self.training
+        if (stand_in == np.arange(tree.n_nodes)).all():
+            return tree
+        tree = recounted(tree.collapse(tree.is_leaf, stand_in), training, rows, training.weights)
+        return with_impurities(tree, self.criterion)
+
+    def check_first_split(self, tree: Tree) -> None:
+        found = None if tree.is_leaf[0] else tree.schema.names[tree.fork(0).question.feature]
+        if self.first_split not in (None, found):
+            raise DtexpError(
+                f"algo.first_split: no split on '{self.first_split}' meets the other settings. "
+                "Loosen those, or choose another column."
+            )
 
     def grow_unordered(
         self,
@@ -136,10 +192,15 @@ class Grower:
         )
         columns = bins.columns if bins else training.columns
         max_surrogates = self.max_surrogates if rules.missing == SURROGATE else None
-        n_threads = count_threads(n_jobs)
-        return Driver(
-            training, columns, self.criterion, rules, max_surrogates, weights.sum(), seed, n_threads
-        )
+        least_depths = np.zeros(len(columns.n_codes), np.int64)
+        if self.first_split is not None:
+            least_depths += np.not_equal(training.schema.names, self.first_split)
+        if self.max_leaves is not None:
+            rules = rules._replace(max_depth=min(rules.max_depth, self.max_leaves - 1))
+            too_wide = columns.is_category & (columns.n_codes > self.max_leaves) & rules.multiway
+            least_depths[too_wide] = rules.max_depth
+        search = training, columns, self.criterion, rules, max_surrogates, least_depths
+        return Driver(*search, weights.sum(), seed, count_threads(n_jobs))
 
 
 @kernel

@@ -24,7 +24,15 @@ from dtexp.tree.splits import (
     side_of,
 )
 
-PENDING = record(node=np.int64, start=np.int64, stop=np.int64, depth=np.int64, n_copies=np.int64)
+PENDING = record(
+    node=np.int64,
+    start=np.int64,
+    stop=np.int64,
+    depth=np.int64,
+    n_copies=np.int64,
+    low=np.float64,  # of the mean targets of the nodes below, to keep the tree monotone
+    high=np.float64,
+)
 USED = record(
     nodes=np.int64, pending=np.int64, levels=np.int64, surrogates=np.int64, last_searched=np.int64
 )

@@ -6,11 +6,12 @@ from dtexp.grow.columns import Columns
 from dtexp.grow.criteria import CUSTOM, ERROR, QUADRATIC, Criterion, class_impurity
 from dtexp.grow.growth import Growth, assign_branches, heaviest_branch, write_primary
 from dtexp.grow.partition import Arena, divide, slide_down
+from dtexp.grow.search.monotone import direction_of
 from dtexp.grow.search.node import search_node
 from dtexp.grow.search.workspace import NODE, SCORE_TIE, WEIGHT_TIE, NodeFacts, Rules, Workspace
 from dtexp.grow.surrogates import add_surrogates
 from dtexp.jit import Array, Record, kernel, prefetch, uint32, uint64
-from dtexp.tree.splits import MULTIWAY, SPREAD
+from dtexp.tree.splits import MULTIWAY, SPREAD, THRESHOLD
 
 FINISHED, PAUSED, NEEDS_NODES, NEEDS_ROWS = range(4)  # why grow_nodes returned
 
@@ -60,7 +61,8 @@ def grow_nodes(
             all_columns.holders,
             all_columns.table,
         )
-        facts = _describe(node, rows, weights, targets, criterion, rules.tolerance, work, growth)
+        low, high = top.low, top.high
+        facts = _describe(top, rows, weights, targets, criterion, rules.tolerance, work, growth)
         column = -1
         if _may_split(depth, rules, facts, work):
             budget, used.last_searched = budget - len(rows), node
@@ -68,9 +70,8 @@ def grow_nodes(
             column = search_node(columns, rows, depth, rules, facts, work)
         if column >= 0 and criterion.form == ERROR and work.candidates[column].gain <= 0:
             # Gini picks among the tied cuts, since the first would peel off one row a level.
-            by_gini = NodeFacts(
-                Criterion(QUADRATIC, False, False, 0), facts.width, facts.tie, facts.logs, 0.0
-            )
+            gini = Criterion(QUADRATIC, False, False, 0)
+            by_gini = NodeFacts(gini, *facts[1:])
             column = search_node(columns, rows, depth, rules, by_gini, work)
         if column < 0:
             used.pending -= 1
@@ -90,7 +91,11 @@ def grow_nodes(
             return NEEDS_ROWS
         slide_down(arena, split.n_children, start)
         used.pending -= 1
-        _push_children(split, depth + 1, n_copies, arena.bounds, growth)
+        _push_children(split, depth + 1, n_copies, low, high, arena.bounds, growth)
+        if split.kind == THRESHOLD:
+            direction = direction_of(work.demands[column], split.start, split.stop)
+            if direction:
+                _bound_children(direction, targets, arena, growth.pending[used.pending - 2 :])
     return FINISHED
 
 
@@ -127,7 +132,9 @@ def _copy_if_sparse(
 
 
 @kernel(inline=True)
-def _push_children(split: Record, depth: int, n_copies: int, bounds: Array, growth: Growth) -> None:
+def _push_children(
+    split: Record, depth: int, n_copies: int, low: float, high: float, bounds: Array, growth: Growth
+) -> None:
     used = growth.used[0]
     split.first_child = used.nodes
     used.nodes += split.n_children
@@ -136,12 +143,26 @@ def _push_children(split: Record, depth: int, n_copies: int, bounds: Array, grow
             child = growth.pending[used.pending]
             child.node, child.depth, child.n_copies = split.first_child + branch, depth, n_copies
             child.start, child.stop = bounds[branch], bounds[branch + 1]
+            child.low, child.high = low, high
             used.pending += 1
 
 
 @kernel(inner=True)
+def _bound_children(direction: int, targets: Array, arena: Arena, children: Array) -> None:
+    """Keep all that lies below the two on either side of the middle of their means."""
+    middle = 0.0
+    for child in children[:2]:
+        weight = target_sum = 0.0
+        for at in range(child.start, child.stop):
+            weight += arena.weights[at]
+            target_sum += arena.weights[at] * targets[arena.rows[at]]
+        middle += target_sum / weight / 2
+    children[int(direction < 0)].high = children[int(direction > 0)].low = middle
+
+
+@kernel(inner=True)
 def _describe(
-    node: int,
+    pending: Record,
     rows: Array,
     weights: Array,
     targets: Array,
@@ -151,7 +172,7 @@ def _describe(
     growth: Growth,
 ) -> NodeFacts:
     """Record the node's totals, and lay out its cases and its tally for the search."""
-    cases, tally = work.ordering.cases, work.tallies[NODE]
+    cases, tally, node = work.ordering.cases, work.tallies[NODE], pending.node
     value = growth.value[min(node, len(growth.value) - 1)]
     total, first_class, second_class, whole = 0.0, 0.0, 0.0, True
     for at in range(len(rows)):
@@ -177,7 +198,8 @@ def _describe(
             squares += weights[at] * centred * centred
         value[0], variance = origin + offset, squares / total
         growth.impurity[node] = variance
-        return NodeFacts(criterion, 2, max(SCORE_TIE * variance, tolerance), logs, variance)
+        room = (value[0] - pending.low) * total, (pending.high - value[0]) * total
+        return NodeFacts(criterion, 2, max(SCORE_TIE * variance, tolerance), logs, variance, *room)
 
     if len(value) == 2:
         value[0], value[1] = first_class, second_class
@@ -194,7 +216,8 @@ def _describe(
         for at in range(len(rows)):
             cases[at].target = work.class_slots[uint32(cases[at].target)]
     growth.impurity[node] = class_impurity(criterion, tally[: n_present + 1], logs)
-    return NodeFacts(criterion, n_present + 1, max(SCORE_TIE, tolerance), logs, 0.0)
+    room = second_class - pending.low * total, pending.high * total - second_class
+    return NodeFacts(criterion, n_present + 1, max(SCORE_TIE, tolerance), logs, 0.0, *room)
 
 
 @kernel(inline=True)

@@ -45,28 +45,8 @@ def recounted(tree: Tree, training: Training, rows: Array, weights: Array) -> Tr
     return replace(tree, tallies=found.rows(np.arange(tree.n_nodes), tree.width))
 
 
-def larger_branches(tree: Tree, training: Training, rows: Array, least: float) -> Array:
-    """For each node, itself or, if a branch is reached by too few cases, its other branch.
-
-    Cases grow by ranks that were found without them, and are then scored by their own.
-    """
-    stand_in = np.arange(tree.n_nodes)
-    if training.own_ranks and least > 1:
-        sizes = count_classes(tree, training, training.own_values, rows, training.weights).totals()
-        inner = tree.internal_nodes
-        first = tree.splits["first_child"][inner]
-        too_small = np.minimum(sizes[first], sizes[first + 1]) < least - WEIGHT_TIE
-        stand_in[inner[too_small]] = (first + (sizes[first + 1] > sizes[first]))[too_small]
-    return stand_in
-
-
-def with_least_leaves(
-    tree: Tree, training: Training, rows: Array, least: float, criterion: Criterion
-) -> Tree:
-    stand_in = larger_branches(tree, training, rows, least)
-    if (stand_in == np.arange(tree.n_nodes)).all():
-        return tree
-    tree = recounted(tree.collapse(tree.is_leaf, stand_in), training, rows, training.weights)
+def with_impurities(tree: Tree, criterion: Criterion) -> Tree:
+    """After a recount, which has given a regression its variances already."""
     if tree.schema.is_regression:
         return tree
     return replace(tree, impurity=class_impurities(criterion, tree))

@@ -8,7 +8,6 @@ import numpy as np
 from dtexp.errors import DtexpError
 from dtexp.grow.criteria import Criterion
 from dtexp.grow.grower import Grower
-from dtexp.grow.recount import larger_branches
 from dtexp.grow.search.workspace import FRACTIONAL, SCORE_TIE, Rules, Workspace
 from dtexp.jit import Array
 from dtexp.tree import Tree
@@ -35,6 +34,9 @@ class Replay:
     searches: dict[int, NodeSearch]
     criterion: Criterion
     rules: Rules
+    max_leaves: int | None
+    first_split: str | None
+    is_taught: bool
 
 
 def replay(grower: Grower, rows: Array, fitted: Tree, max_depth: int | None = None) -> Replay:
@@ -42,7 +44,7 @@ def replay(grower: Grower, rows: Array, fitted: Tree, max_depth: int | None = No
     fitted = fitted.collapse(np.zeros(fitted.n_nodes, bool))
     if max_depth is not None:
         limit = min(max_depth + 1, grower.rules.max_depth)
-        grower = replace(grower, rules=grower.rules._replace(max_depth=limit), collapse=False)
+        grower = replace(grower, rules=grower.rules._replace(max_depth=limit))
     seen: dict[int, tuple[Array, Array, Array, float]] = {}
 
     def watch(node: int, work: Workspace) -> None:
@@ -52,11 +54,12 @@ def replay(grower: Grower, rows: Array, fitted: Tree, max_depth: int | None = No
     rows, subtree_errors = grower.rows_used(rows), grown.sum_leaves(grown.errors)
     bins, searches, pairs = grower.bins(rows), {}, [(0, 0)]
     columns = bins.columns if bins else grower.training.columns
-    stand_in = larger_branches(grown, grower.training, rows, grower.rules.min_samples_leaf)
+    is_collapsed = grower.collapsed_nodes(grown)
+    stand_in = grower.larger_branches(grown, rows)
     for node, twin in pairs:
         while stand_in[twin] != twin:
             twin = int(stand_in[twin])
-        _check_same(fitted, node, grown, twin, bool(grower.training.own_ranks))
+        _check_same(fitted, node, grown, twin, bool(grower.training.own_ranks or grower.real))
         if twin not in seen:
             continue
         candidates, tests, levels, least_gain = seen[twin]
@@ -69,7 +72,7 @@ def replay(grower: Grower, rows: Array, fitted: Tree, max_depth: int | None = No
         )
         rivals = candidates["valid"] & (candidates["gain"] >= least_gain)
         rivals &= (winner >= 0) & (candidates["score"] >= candidates["score"][winner] - tie)
-        collapsed = winner >= 0 and fitted.is_leaf[node]
+        collapsed = winner >= 0 and fitted.is_leaf[node] and is_collapsed[twin]
         searches[node] = NodeSearch(
             candidates,
             tests,
@@ -80,7 +83,8 @@ def replay(grower: Grower, rows: Array, fitted: Tree, max_depth: int | None = No
             float(subtree_errors[twin]) if collapsed else None,
         )
         pairs += zip(fitted.children(node), grown.children(twin), strict=False)
-    return Replay(fitted, searches, grower.criterion, grower.rules)
+    asked = grower.max_leaves, grower.first_split, grower.real is not None
+    return Replay(fitted, searches, grower.criterion, grower.rules, *asked)
 
 
 def _copy_candidates(work: Workspace) -> tuple[Array, Array, Array]:

@@ -6,7 +6,7 @@ from dtexp.grow.columns import Columns
 from dtexp.grow.training import Training
 from dtexp.jit import Array
 from dtexp.tree.clock import DAY
-from dtexp.tree.splits import ANY_VALUE
+from dtexp.tree.splits import ANY_VALUE, CODE_EDGE
 
 DIGITS = 15  # any decimal this long survives the trip to a double and back
 LARGEST_EXACT_POWER = 22  # of ten, in a double
@@ -33,6 +33,18 @@ def midpoints(low: Array, high: Array, is_date: Array | bool = False) -> Array:
     return np.where((low <= tidy) & (tidy < high), tidy, halfway) + 0.0  # + 0.0 turns -0 into 0
 
 
+def cuts_between(training: Training, features: Array | int, lower: Array, upper: Array) -> Array:
+    """The thresholds that part neighbouring values of those features."""
+    halfway = midpoints(lower, upper, training.schema.is_date[features])
+    cuts = np.where(training.is_snapped[features], lower, halfway)
+    return np.where(lower < -CODE_EDGE, -CODE_EDGE, np.where(upper > CODE_EDGE, CODE_EDGE, cuts))
+
+
+def code_cuts(values: Array) -> Array:
+    """After which of some distinct, ascending values the special codes end or begin."""
+    return np.flatnonzero(np.abs(values[:-1]) + np.abs(values[1:]) > CODE_EDGE)
+
+
 def thresholds_between(
     training: Training, features: Array, low: Array, high: Array, snap_to: Array | None
 ) -> Array:
@@ -43,14 +55,18 @@ def thresholds_between(
     columns = training.columns
     below_gaps = high == columns.n_codes[features]
     lower, upper = columns.values(features, low), columns.values(features, high - below_gaps)
-    thresholds = midpoints(lower, upper, training.schema.is_date[features])
+    thresholds = cuts_between(training, features, lower, upper)
+    is_free = np.abs(thresholds) != CODE_EDGE
+    if training.snapped:  # the middle one of those that would do
+        middle = columns.values(features, (low + high - 1) // 2)
+        thresholds = np.where(is_free & training.is_snapped[features], middle, thresholds)
     if snap_to is not None:
         codes = last_codes_within(columns, features, low, high, thresholds)
         for feature in np.unique(features) if len(snap_to) < columns.codes.shape[1] else ():
             present = np.flatnonzero(np.bincount(columns.codes[feature, snap_to]))
             cuts = features == feature
             codes[cuts] = present[np.searchsorted(present, codes[cuts], "right") - 1]
-        thresholds = columns.values(features, codes)
+        thresholds = np.where(is_free, columns.values(features, codes), thresholds)
     return np.where(below_gaps, ANY_VALUE, thresholds)
 
 

@@ -27,6 +27,9 @@ class Training:
     guarded: tuple[int, ...] = ()  # columns whose subsets of levels must beat chance
     # For columns of ranks, each row's own; `values` has those found without the row.
     own_ranks: dict[int, Array] = field(default_factory=dict)
+    # By column, 1 if the mean of `targets` must not fall with it, and -1 if it must not rise.
+    monotone: dict[str, int] = field(default_factory=dict)
+    snapped: frozenset[str] = frozenset()  # columns raised to the thresholds that they may have
 
     @cached_property
     def columns(self) -> Columns:
@@ -57,14 +60,28 @@ class Training:
         mask[list(self.guarded)] = True
         return mask
 
+    @cached_property
+    def directions(self) -> Array:
+        return np.array([self.monotone.get(name, 0) for name in self.schema.names], np.int64)
+
+    @cached_property
+    def is_snapped(self) -> Array:
+        return np.array([name in self.snapped for name in self.schema.names])
+
+    def least_cases(self, min_samples_leaf: float) -> float:
+        """A fraction is a share of all the cases."""
+        if 0 < min_samples_leaf < 1:
+            return float(np.ceil(min_samples_leaf * self.weights.sum() - 1e-9))
+        return min_samples_leaf
+
     @property
     def has_gaps(self) -> bool:
         return any(feature.had_gaps for feature in self.schema.features)
 
-    @property
+    @cached_property
     def own_values(self) -> Array:
         """The rows as they are scored."""
-        values = self.values.copy("K")
+        values = self.values.copy("K") if self.own_ranks else self.values
         for column, ranks in self.own_ranks.items():
             values[:, column] = ranks
         return values

@@ -9,13 +9,15 @@ from dtexp.errors import abridge
 from dtexp.jit import Array
 from dtexp.model.model import Model
 from dtexp.tree import Tree
+from dtexp.wording import plural
 
 
 def measures(model: Model) -> dict[str, float]:
     """By MLflow's names."""
-    sizes = [(each.n_leaves, each.n_nodes, each.depth) for each in map(Tree.uncached, model.trees)]
-    leaves, nodes, depths = zip(*sizes, strict=True)
-    found = {"tree/leaves": sum(leaves), "tree/nodes": sum(nodes), "tree/depth": max(depths)}
+    sizes = [(each.n_nodes, each.depth) for each in map(Tree.uncached, model.trees)]
+    nodes, depths = zip(*sizes, strict=True)
+    found = {"tree/leaves": model.n_leaves, "tree/nodes": sum(nodes), "tree/depth": max(depths)}
+    found |= {f"chosen/{name}": value for name, value in model.chosen.items()}
     if (pruned := model.pruning) is None:
         return found | {"tree/count": len(model.trees)}
     if "estimated_error" in pruned.columns:
@@ -24,6 +26,16 @@ def measures(model: Model) -> dict[str, float]:
         "tree/leaves_unpruned": pruned.n_leaves_unpruned,
         "tree/pruning_step": pruned.chosen,
     }
+
+
+def size_text(model: Model) -> str:
+    n_trees, n_leaves = len(model.trees), model.n_leaves
+    if model.combination.kind == "first":
+        return f"{plural(n_trees - 1, 'rule')}, {plural(n_leaves - 1, 'condition')}"
+    if model.combination.kind == "points":
+        n_columns = n_trees * (n_leaves > 1)
+        return f"{plural(n_leaves * (n_leaves > 1), 'line')} of points for {plural(n_columns, 'column')}"
+    return f"{plural(n_trees, 'tree')}, {plural(n_leaves, 'leaf', 'leaves')}"
 
 
 def pruning_sequence(model: Model) -> pd.DataFrame:

@@ -43,6 +43,7 @@ class Model:
     notations: dict[str, Notation] = field(default_factory=dict)  # of columns that have one
     pruning: Pruned | None = None  # a single tree's sequence, and its step in it
     curves: dict[str, Array] = field(default_factory=dict)  # by round, under MLflow's names
+    chosen: dict[str, float] = field(default_factory=dict)  # settings that the fit chose itself
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "Model":
@@ -61,6 +62,9 @@ class Model:
 
     @cached_property
     def n_leaves(self) -> int:
+        """A scorecard's are its lines, and a rule list's its conditions and one for the rest."""
+        if self.combination.kind == "first":
+            return 1 + sum(tree.n_leaves - 1 for tree in self.trees)
         return sum(tree.uncached().n_leaves for tree in self.trees)
 
     @cached_property
@@ -76,12 +80,23 @@ class Model:
         self.require_one_tree("This")
         return self.trees[0]
 
+    @property
+    def is_readable(self) -> bool:
+        """Whether it can be written as rules: a single tree, a scorecard or a rule list."""
+        return self.combination.tag is not None
+
     def require_one_tree(self, purpose: str) -> None:
         if not self.is_one_tree:
+            nouns = {"points": "is a scorecard", "first": "is a rule list"}
+            what = nouns.get(self.combination.kind, f"has {len(self.trees):,}")
             raise DtexpError(
-                f"{purpose} needs a single tree, and this model has {len(self.trees):,}. "
-                "It can be scored, and exported as sql, pmml, python or json."
+                f"{purpose} needs a single tree, and this model {what}. It can be scored, and "
+                f"exported as {'rules, ' * self.is_readable}sql, pmml, python or json."
             )
+
+    def require_readable(self, purpose: str) -> None:
+        if not self.is_readable:
+            self.require_one_tree(purpose)
 
     def with_tree(self, tree: Tree) -> "Model":
         return replace(self, trees=(tree,), pruning=None)
@@ -145,7 +160,7 @@ class Model:
         return estimates if (order[:-1] < order[1:]).all() else estimates[:, order]
 
     def answers(self, table: Table) -> pd.DataFrame:
-        """The columns that every scorer gives: `prediction`, `p_<class>` and a tree's `leaf`."""
+        """The columns that every scorer gives: `prediction`, `p_<class>`, and any tag."""
         answers = self.answers_for(self.encode(table))
         return answers.set_axis(table.index) if isinstance(table, pd.DataFrame) else answers
 
@@ -156,9 +171,22 @@ class Model:
         else:
             columns = {"prediction": self._labels.take(self.decision.choose(estimates))}
             columns |= {f"p_{classes[at]}": estimates[:, at] for at in self.class_order}
-        if self.is_one_tree:
-            columns["leaf"] = self.tree.naming.router.main_nodes(values)
+        if tag := self.combination.tag:
+            columns[tag] = self.tags(values)
         return pd.DataFrame(columns, copy=False)
+
+    def tags(self, values: Array) -> Array:
+        """Each row's leaf, its score in points, or the number of its rule, from 1."""
+        if self.is_one_tree:
+            return self.tree.naming.router.main_nodes(values)
+        if self.combination.kind == "points":
+            router, points = self._joined
+            return (router.blend(values, points)[:, 0] + self.combination.start[0]).astype(np.int64)
+        numbers = np.zeros(len(values), np.int64)
+        for number, tree in reversed(list(enumerate(self.trees, 1))):
+            assert tree.marks is not None
+            numbers[tree.marks[tree.router.land_all(values)] > 0] = number
+        return numbers
 
     @cached_property
     def columns(self) -> list[Column]:
@@ -203,6 +231,8 @@ class Model:
         """For each row, a number or the probabilities in the schema's class order."""
         if self.is_one_tree:
             return self.tree.predict(values)
+        if self.combination.kind == "first":
+            return np.array([tree.estimate[0] for tree in self.trees])[self.tags(values) - 1]
         if self.trees[0].is_dense:
             router, outputs = self._joined
             totals = router.blend(values, outputs, None, len(self.combination.start) or 1, n_jobs)

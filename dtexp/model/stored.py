@@ -52,6 +52,7 @@ class StoredModel(FormatHeader, forbid_unknown_fields=True):
     notations: dict[str, Notation] = {}
     pruning: StoredPruning | None = None  # of a single tree
     curves: dict[str, list[float | None]] = {}
+    chosen: dict[str, bool | int | float] = {}
 
 
 class StoredVersion1(StoredModel):
@@ -78,6 +79,7 @@ def as_json(model: Model) -> bytes:
         model.notations,
         _store_pruning(pruned) if pruned else None,
         {name: curve.tolist() for name, curve in model.curves.items()},
+        model.chosen,
     )
     return msgspec.json.encode(stored)
 
@@ -154,6 +156,7 @@ def _restore(stored: StoredModel) -> Model:
         stored.notations,
         pruned,
         _arrays(stored.curves),
+        stored.chosen,
     )
 
 
@@ -161,13 +164,31 @@ def _restore_members(stored: StoredModel) -> tuple[Tree, ...]:
     schema, n_scores, n_classes = stored.schema, 0, len(stored.schema.classes or ())
     if stored.combination.kind == "sum":
         schema, n_scores = replace(schema, classes=None), n_classes if n_classes > 2 else 1
+    n_scores += stored.combination.kind == "points"
     has_whole_rounds = stored.trees and len(stored.trees) % (n_scores or 1) == 0
     fits = len(stored.combination.start) == n_scores and has_whole_rounds
     require(fits and (n_classes or stored.combination.kind != "vote"), "its trees do not add up")
     trees = (msgspec.json.decode(raw, type=StoredTree) for raw in stored.trees)
     members = tuple(restore_tree(tree, schema) for tree in trees)
     require(len({tree.is_dense for tree in members}) == 1, "its trees differ in their counts")
+    _check_marks(stored.combination, stored.decision, members)
     return members
+
+
+def _check_marks(combination: Combination, decision: Decision, trees: tuple[Tree, ...]) -> None:
+    require((combination.kind == "points") == bool(combination.scale), "its scale is amiss")
+    if combination.tag is None:
+        return
+    n_classes = len(trees[0].schema.classes or ())
+    require(
+        n_classes == 1 or (n_classes == 2 and decision.positive is not None), "it needs two classes"
+    )
+    for tree in trees:
+        if tree.marks is None or tree.divides_rows or not tree.is_dense:
+            raise Damaged("a tree is no rule, and has no points")
+        require(tree.marks % 1 == 0, "its points are not whole")
+        fires_once = tree.marks[tree.is_leaf].sum() == np.abs(tree.marks).sum() == 1
+        require(combination.scale or (fires_once and trees[-1].n_nodes == 1), "a rule cannot fire")
 
 
 def _check_decision(decision: Decision, n_classes: int) -> None:
@@ -186,10 +207,10 @@ def _check_schema(schema: Schema) -> None:
     require(schema.names[: len(schema.columns)] == schema.columns, "a name is repeated")
     for at, feature in enumerate(schema.features):
         n_kinds = (feature.levels is not None) + feature.is_date + feature.is_time
-        require(n_kinds < 2, "a feature is of two kinds")
+        require(n_kinds + bool(feature.special) < 2, "a feature is of two kinds")
         ranks_fit = feature.levels is not None and len(feature.ranks or ()) == len(feature.levels)
         require(
-            ranks_fit or (feature.ranks is None and at < len(schema.columns)),
+            ranks_fit or (feature.ranks is None and (feature.special or at < len(schema.columns))),
             "a feature's ranks do not match its levels",
         )
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from dtexp.errors import DtexpError
 from dtexp.grow.grower import Grower
-from dtexp.grow.recount import count_classes, with_least_leaves
+from dtexp.grow.recount import count_classes
 from dtexp.grow.training import Training
 from dtexp.jit import Array
 from dtexp.pruning.context import Context
@@ -16,6 +16,7 @@ from dtexp.registry import PRUNERS
 from dtexp.settings.checking import Task, check
 from dtexp.settings.pruners import Pruner, ValidationPart
 from dtexp.tree import Tree
+from dtexp.tree.monotone import with_monotone_estimates
 from dtexp.tree.pruned import Pruned
 
 
@@ -43,15 +44,21 @@ def context_for(grower: Grower, method: dict[str, Any], seed: int, n_jobs: int |
 
 def grow_and_prune(context: Context, method: dict[str, Any]) -> Pruned:
     grower, training = context.grower, context.training
-    tree = grower.grow(context.rows, n_jobs=context.n_jobs)
-    if not training.own_ranks:
-        return prune_by(tree, context, method)
-    rows = grower.rows_used(context.rows)
-    tree = with_least_leaves(tree, training, rows, grower.rules.min_samples_leaf, grower.criterion)
+    tree, rows = grower.grow(context.rows, n_jobs=context.n_jobs), grower.rows_used(context.rows)
+    tree = grower.with_least_leaves(tree, rows)
+    grower.check_first_split(tree)
     pruned = prune_by(tree, context, method)
+    if grower.first_split is not None:
+        pruned = pruned.keeping_root()
     nodes, stand_in = pruned.steps.nodes, pruned.steps.stand_in
-    reached = count_classes(nodes, training, training.own_values, rows, training.weights, stand_in)
-    return pruned.with_nodes(replace(nodes, reached=reached))
+    if training.monotone and (training.own_ranks or nodes.fitted is not None):
+        nodes = with_monotone_estimates(nodes, training.directions)
+    if training.own_ranks:
+        values, weights = training.own_values, training.weights
+        nodes = replace(
+            nodes, reached=count_classes(nodes, training, values, rows, weights, stand_in)
+        )
+    return pruned if nodes is pruned.steps.nodes else pruned.with_nodes(nodes)
 
 
 def prune_by(tree: Tree, context: Context, method: dict[str, Any]) -> Pruned:

@@ -1,10 +1,12 @@
 """C4.5's error-based pruning with subtree raising, as J48 does it."""
 
+import warnings
 from dataclasses import replace
 from statistics import NormalDist
 
 import numpy as np
 
+from dtexp.errors import DtexpNotice
 from dtexp.grow.criteria import class_impurities
 from dtexp.grow.partition import Arena
 from dtexp.grow.recount import count_classes
@@ -22,6 +24,10 @@ VERDICTS = np.array(["keep", "prune", "raise"])
 def prune(tree: Tree, context: Context, *, confidence: float, raising: bool) -> Pruned:
     """From the leaves up, keep the least estimated error: leaf, subtree or largest branch."""
     training, rows = context.training, context.grower.rows_used(context.rows)
+    if raising and (training.monotone or context.grower.first_split is not None):
+        notice = "No subtree is raised, as that could undo algo.monotone or algo.first_split."
+        warnings.warn(notice, DtexpNotice, stacklevel=1)
+        raising = False
     spreading = tree.splits[tree.splits["gap_branch"] == SPREAD]
     had_gaps = np.array([feature.had_gaps for feature in tree.schema.features])
     omits_levels = (spreading["kind"] == SUBSET) & (spreading["usual"] == 0)

@@ -12,7 +12,8 @@ from dtexp.jit import Array
 from dtexp.model import Model
 from dtexp.report.text import DEEPEST_INDENT
 from dtexp.tree import Tree
-from dtexp.tree.splits import SPREAD, UNSEEN
+from dtexp.tree.feature import level_text
+from dtexp.tree.splits import CODE_EDGE, SPREAD, UNSEEN
 
 
 def row_path(model: Model, row: pd.DataFrame) -> Iterator[str]:
@@ -33,15 +34,19 @@ def row_path(model: Model, row: pd.DataFrame) -> Iterator[str]:
         if tree.is_leaf[node]:
             yield f"{indent}→ leaf {node}: {verdict_text(model, node)}"
         elif ending[node]:
-            cell = _cell(tree, tree.fork(node).question.feature, values[0], row)
+            cell = cell_text(tree, tree.fork(node).question.feature, values[0], row)
             yield (
                 f"{indent}→ {cell}, for which no branch is known, so it stops at node {node}: "
                 f"{verdict_text(model, node)}"
             )
         onward = [child for child in tree.children(node) if reaching[child] > 0]
         pending += [(child, n_forks + (len(onward) > 1)) for child in reversed(onward)]
-    answer = model.answers_for(values).drop(columns="leaf").to_dict("records")[0]
-    yield printable(
+    yield answer_text(model, values)
+
+
+def answer_text(model: Model, values: Array) -> str:
+    answer = model.answers_for(values).drop(columns="leaf", errors="ignore").to_dict("records")[0]
+    return printable(
         ", ".join(
             f"{name} = {value:.6g}" if isinstance(value, float) else f"{name} = {value}"
             for name, value in answer.items()
@@ -49,11 +54,13 @@ def row_path(model: Model, row: pd.DataFrame) -> Iterator[str]:
     )
 
 
-def _cell(tree: Tree, column: int, values: Array, row: pd.DataFrame) -> str:
+def cell_text(tree: Tree, column: int, values: Array, row: pd.DataFrame) -> str:
     feature, value = tree.schema.features[column], values[column]
     cells = row[feature.name]
     if cells.isna().all():
         return printable(f"{feature.name} is missing")
+    if feature.special and not abs(value) < CODE_EDGE:
+        return printable(f"{feature.name} is the special code {level_text(cells.iloc[0])}")
     if feature.levels is None:
         return printable(f"{feature.name} is {value_text(feature, value)}")
     unseen = ", a level that training never saw" if feature.positions(cells)[0] == UNSEEN else ""
@@ -72,5 +79,5 @@ def _step(tree: Tree, node: int, values: Array, row: pd.DataFrame) -> str:
             how = "so it is shared out:"
         else:
             how = "so it goes the way of gaps:"
-    cell = _cell(tree, question.feature, values, row)
+    cell = cell_text(tree, question.feature, values, row)
     return f"{cell}, {how} {condition_into(tree, node).text(8)}"

@@ -45,6 +45,7 @@ def run_report(result: Result, tables: dict[str, pd.DataFrame]) -> str:
         confusion=_confusion(result) if few_classes else None,
         tables=[(heading, _cells(table)) for heading, table in shown.items()],
         importances=shares[shares["impurity"] > 0].iloc[:MOST_IMPORTANCES, :2].to_numpy().tolist(),
+        **(_listing(model, tables["rules"]) if model and "rules" in tables and not replay else {}),
         **(_tree_parts(model, replay, job.config.prune.name, tables) if model and replay else {}),
     )
 
@@ -59,6 +60,28 @@ def _cells(table: pd.DataFrame) -> list[list[str]]:
         name.replace("_", " ") if not name.startswith("p_") else name for name in table.columns
     ]
     return [header, *([text(cell) for cell in row] for row in table.itertuples(index=False))]
+
+
+def _listing(model: Model, table: pd.DataFrame) -> dict[str, Any]:
+    """A scorecard's or a rule list's."""
+    is_card = model.combination.kind == "points"
+    others = (
+        "woe|column_iv|coverage" if is_card else "coverage|lift|positives_caught|cumulative_lift"
+    )
+    brief = table.loc[:, ~table.columns.str.fullmatch(rf"(train|test)_(.*_low|.*_high|{others})")]
+    words = brief.columns[1]
+    brief = brief.assign(**{words: brief[words].str.replace(_LONG_LIST, r"\1 …}", regex=True)})
+    note = (
+        "Add the base and one line of each column."
+        if is_card
+        else "The first rule that a row meets decides it."
+    )
+    return {
+        "rules_heading": "Points" if is_card else "Rules",
+        "rules": _cells(brief),
+        "rules_note": f"{note} rules.csv adds intervals and further figures.",
+        "text_columns": (0, 1) if is_card else (1, 2),
+    }
 
 
 def _tree_parts(
@@ -77,6 +100,8 @@ def _tree_parts(
         "tree": tree_view(model, sequence, chart, replay),
         "legend": (model.schema.classes or ())[: len(PALETTE)],
         "pruning_chart": chart.svg() if len(sequence) > 1 else "",
+        "rules_heading": "Rules",
+        "text_columns": (1, 2),
         "rules": _cells(
             brief.assign(rule=brief["rule"].str.replace(_LONG_LIST, r"\1 …}", regex=True))
         ),

@@ -1,5 +1,6 @@
 """A run's result in a screenful of lines."""
 
+import textwrap
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
@@ -10,11 +11,13 @@ import pandas as pd
 from dtexp.data import Dataset
 from dtexp.errors import abridge, printable
 from dtexp.experiment.result import Result
+from dtexp.model.figures import size_text
+from dtexp.report.listings import listing_lines
 from dtexp.report.text import aligned, tree_lines
 from dtexp.settings.run import METRICS
 from dtexp.wording import figure, plural
 
-MOST_NODES = 17
+MOST_NODES, WHOLE_NODES = 17, 31  # shown of a large tree; up to which a tree is shown whole
 MOST_READINGS = 6  # columns.csv has them all
 SHOWN_SCORES = (
     "accuracy",
@@ -89,14 +92,17 @@ def _reading_lines(data: Dataset) -> Iterator[str]:
 
 
 def model_lines(result: Result) -> Iterator[str]:
-    config, metrics = result.job.config, result.metrics
-    if not (result.model and result.model.is_one_tree):
-        size = (
-            f": {metrics['tree/count']:,.0f} trees, {metrics['tree/leaves']:,.0f} leaves"
-            if "tree/count" in metrics
-            else ""
-        )
-        yield config.algo.option + size
+    config, metrics, model = result.job.config, result.metrics, result.model
+    if not (model and model.is_one_tree):
+        yield config.algo.option + (f": {size_text(model)}" if model else "")
+        if model and model.chosen:
+            chosen = ", ".join(
+                f"{key}={value:g}" if isinstance(value, float) else f"{key}={value}".lower()
+                for key, value in model.chosen.items()
+            )
+            yield from textwrap.wrap(f"chosen on the training rows: {chosen}", 92)
+        if model and model.is_readable:
+            yield from listing_lines(model)
         return
     before = (
         f"{metrics['tree/leaves_unpruned']:,.0f} leaves before pruning, "
@@ -106,8 +112,12 @@ def model_lines(result: Result) -> Iterator[str]:
         plural(metrics["tree/leaves"], "leaf", "leaves") if config.prune.name == "none" else before
     )
     method = f"{config.algo.option}, {config.criterion.option}, prune={config.prune.option}"
+    if config.criterion.name == "auto":  # it takes neither
+        method = config.algo.option
     yield f"{method}: {size}; depth {metrics['tree/depth']:.0f}"
-    yield from tree_lines(result.model, MOST_NODES, most_levels=4)
+    yield from tree_lines(
+        model, MOST_NODES if model.tree.n_nodes > WHOLE_NODES else WHOLE_NODES, most_levels=4
+    )
 
 
 def score_text(name: str, value: float | None) -> str:

@@ -70,7 +70,8 @@ def _score_against_size(board: Board, names: list[str]) -> Any:
         Series("Pareto front", leaves[front], scores[front], colour=1),
         Series("configurations", leaves, scores, "dots", labels, 0),
     ]
-    notes = [(leaves[at], scores[at], labels[at]) for at in front[-MOST_NOTES:]]
+    noted = range(len(labels)) if len(labels) <= MOST_NOTES + 3 else front[-MOST_NOTES:]
+    notes = [(leaves[at], scores[at], labels[at]) for at in noted]
     return Chart("leaves", board.metric, series, log_x=True, size=(560, 320)).svg(notes)
 
 

@@ -31,6 +31,12 @@ MOST_PATH_STEPS = 6
 def worked_solution(replay: Replay, model: Model, max_depth: int | None = None) -> Iterator[str]:
     tree, grown = replay.tree, model.with_tree(replay.tree)
     yield "GROWING"
+    if replay.is_taught:
+        yield ""
+        yield (
+            "The gains are on taught rows: the real ones and many like them, each with the "
+            "teacher's estimate as its target. Counts and impurities are of the real rows alone."
+        )
     if tree.reached is not None:
         ranked = (
             each.name
@@ -48,7 +54,7 @@ def worked_solution(replay: Replay, model: Model, max_depth: int | None = None) 
         yield from ("", *_node_lines(replay, grown, node))
         if max_depth is None or tree.depths[node] < max_depth:
             pending += reversed(tree.children(node))
-    if len(model.pruned.working):
+    if len(model.pruned.working) or replay.is_taught:
         yield from ("", "PRUNING", "", *_pruning_lines(tree, model))
     yield from (
         "",
@@ -90,6 +96,9 @@ def _node_lines(replay: Replay, model: Model, node: int) -> Iterator[str]:
         f"  {plural(tree.weight[node], 'case')} ({spread}); {_impurity_name(replay)} "
         f"{_exact(tree.impurity[node])}"
     )
+    if search is None and replay.is_taught:
+        yield f"  Leaf, as no further split was sought: {verdict_text(model, node)}."
+        return
     if search is None:
         yield f"  Leaf, as {_why_unsearched(replay, node)}: {verdict_text(model, node)}."
         return
@@ -99,7 +108,9 @@ def _node_lines(replay: Replay, model: Model, node: int) -> Iterator[str]:
     names = [printable(name) for name in tree.schema.names]
     able = {names[column] for column in np.flatnonzero(search.candidates["valid"])}
     unable = [name for name in dict.fromkeys(names) if name not in able]
-    if unable:
+    if node == 0 and replay.first_split is not None:
+        yield "  No other column is searched, as first_split names this one."
+    elif unable:
         yield f"  No admissible split on: {', '.join(unable)}."
     if replay.rules.average_gain_filter and replay.rules.min_gain < search.least_gain < np.inf:
         yield (
@@ -116,6 +127,11 @@ def _node_lines(replay: Replay, model: Model, node: int) -> Iterator[str]:
         if search.tied
         else ""
     )
+    if tree.is_leaf[node] and search.errors_if_kept is None:
+        reason = "other splits do more within max_leaves"
+        reason += ", or it would leave too few real rows" * replay.is_taught
+        yield f"  Leaf, as {reason}: {verdict_text(model, node)}."
+        return
     yield f"  Split on {names[search.winner]}.{tie}"
     for surrogate in tree.fork(node).surrogates():
         words = answer_condition(tree.schema, surrogate, 0).text(8)
@@ -182,6 +198,8 @@ def _why_unsearched(replay: Replay, node: int) -> str:
         return "it is pure"
     if tree.depths[node] >= rules.max_depth:
         return "it is at max_depth"
+    if replay.max_leaves and tree.depths[node] >= replay.max_leaves - 1:
+        return "max_leaves allows no deeper split"
     least = max(rules.min_samples_split, 2 * rules.min_samples_leaf)
     return (
         f"it has fewer than {cases(least)} cases"
@@ -197,6 +215,8 @@ def _pruning_lines(tree: Tree, model: Model) -> Iterator[str]:
         yield from _frame_lines(
             decisions, left=(len(decisions.columns) - 2, len(decisions.columns) - 1)
         )
+    elif "taught_cost" in model.pruned.columns:
+        yield "  Each size has the subtree that costs least on the taught rows."
     else:
         yield "  There is no split to prune."
     sequence = pruning_sequence(model).dropna(axis=1, how="all")

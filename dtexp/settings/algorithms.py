@@ -6,23 +6,37 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta
 
 from dtexp.settings.checking import Count, Fraction, NonNegative, PositiveCount, Threads, settings
+from dtexp.settings.datasets import Codes, Name
 
+Auto = Literal["auto"]
 Categorical = Literal["multiway", "subset"]
 Missing = Literal["fractional", "side", "surrogate"]
 Discretise = Literal["none", "quantile", "mdl"]
 Share = Annotated[float, Meta(gt=0, le=1)]
+LeafSize = Count | Fraction  # in cases, or as a share of them all
+Step = Annotated[float, Meta(gt=0, le=1e18)]
 TreeCount = Annotated[int, Meta(ge=1, le=100_000)]
 
 # Constructor arguments that a run fills from other parts of its configuration.
-SUPPLIED_BY_RUN = ("task", "criterion", "prune", "random_state", "n_jobs")
+SUPPLIED_BY_RUN = ("task", "criterion", "prune", "random_state", "n_jobs", "positive", "special")
 
 
 @settings
-class LearnerSettings:
-    class_weight: Any = None
+class CommonSettings:
+    """`positive` is the class that `monotone` speaks of; by default the second in sorted order."""
+
     cost_matrix: Any = None
     random_state: Any = 0
     n_jobs: Threads | None = None
+    positive: Any = None
+    monotone: dict[Name, Literal[-1, 0, 1]] | None = None
+    round: dict[Name, Step] | None = None
+    special: Codes | None = None
+
+
+@settings
+class LearnerSettings(CommonSettings):
+    class_weight: Any = None
     many_levels: Literal["auto", "guarded", "plain"] = "auto"
     new_gaps: Literal["shared", "heaviest"] = "shared"
 
@@ -34,7 +48,9 @@ class GrowerSettings(LearnerSettings):
     criterion: str = "gini"
     max_depth: Count | None = None
     min_samples_split: Count = 2
-    min_samples_leaf: Count = 1
+    min_samples_leaf: LeafSize = 1
+    max_leaves: PositiveCount | None = None
+    first_split: Name | None = None
     min_gain: NonNegative = 0.0
     max_purity: Share = 1.0
     categorical: Categorical = "subset"
@@ -60,7 +76,7 @@ class ID3Settings(TreeSettings):
     prune: Any = "none"
     # ID3 has no size rule, and the textbooks follow fractions of a row into branches.
     min_samples_split: Count = 1
-    min_samples_leaf: Count = 0
+    min_samples_leaf: LeafSize = 0
     categorical: Categorical = "multiway"
     missing: Missing = "fractional"
     discretise: Discretise = "quantile"
@@ -72,7 +88,7 @@ class C45Settings(TreeSettings):
 
     criterion: str = "gain_ratio"
     prune: Any = "ebp"
-    min_samples_leaf: Count = 2
+    min_samples_leaf: LeafSize = 2
     categorical: Categorical = "multiway"
     missing: Missing = "fractional"
     small_branches: bool = True
@@ -106,17 +122,46 @@ class RegressionForestSettings(ForestSettings):
 
 @settings
 class BoostingSettings(LearnerSettings):
-    n_estimators: TreeCount = 100
-    learning_rate: Share = 0.1
+    """What is "auto" is chosen from the training rows, unless depth, rounds and rate are given."""
+
+    n_estimators: Auto | TreeCount = "auto"
+    learning_rate: Auto | Share = "auto"
     loss: Literal["auto", "log_loss", "squared_error", "absolute_error", "huber"] = "auto"
-    max_depth: PositiveCount | None = 6
-    min_samples_leaf: PositiveCount = 20
-    l2_regularization: Annotated[float, Meta(ge=0, le=1e12)] = 0.0
-    subsample: Share = 1.0
-    colsample: Share = 1.0
-    max_bins: Annotated[int, Meta(ge=2, le=255)] = 255
+    max_depth: Auto | PositiveCount | None = "auto"
+    min_samples_leaf: Auto | PositiveCount | Fraction = "auto"
+    l2_regularization: Auto | Annotated[float, Meta(ge=0, le=1e12)] = "auto"
+    subsample: Auto | Share = "auto"
+    colsample: Auto | Share = "auto"
+    max_bins: Auto | Annotated[int, Meta(ge=2, le=255)] = "auto"
+    random_cuts: Auto | bool = "auto"
     early_stopping: PositiveCount | None = None
     validation_fraction: Fraction = 0.1
+
+
+@settings
+class DistilledSettings(LearnerSettings):
+    max_leaves: Annotated[int, Meta(ge=1, le=256)] = 16
+    max_depth: Count | None = None
+    min_samples_leaf: PositiveCount | Fraction = 1
+    first_split: Name | None = None
+
+
+@settings
+class ScorecardSettings(CommonSettings):
+    """A row whose odds against the positive class are `base_odds` to 1 scores `base_score`."""
+
+    max_lines: Annotated[int, Meta(ge=2, le=1000)] = 60
+    min_samples_leaf: PositiveCount | Fraction = 5
+    base_score: Annotated[float, Meta(ge=-1e6, le=1e6)] = 600.0
+    base_odds: Annotated[float, Meta(ge=1e-6, le=1e6)] = 50.0
+    points_to_double: Annotated[float, Meta(ge=1, le=1e5)] = 20.0
+
+
+@settings
+class RuleListSettings(CommonSettings):
+    max_rules: Annotated[int, Meta(ge=1, le=50)] = 8
+    max_conditions: Annotated[int, Meta(ge=1, le=8)] = 3
+    min_samples_leaf: PositiveCount | Fraction = 10
 
 
 @settings

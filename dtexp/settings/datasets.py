@@ -26,6 +26,7 @@ SHIPPED = (
 
 Name = str | int  # the command line reads a column called 2024 as a number
 Markers = list[str | int | float]
+Codes = dict[Name, Annotated[Markers, Meta(max_length=20)]]
 
 
 @settings
@@ -40,6 +41,7 @@ class DatasetSettings:
     weight_kind: Literal["count", "relative"] | None = None
     classes: Annotated[list[Name | float | bool], Meta(min_length=2)] | None = None
     copies: Literal["together", "apart"] | None = None
+    special: Codes | None = None
 
 
 @settings

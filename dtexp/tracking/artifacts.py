@@ -42,8 +42,10 @@ def write_artifacts(result: Result, folder: Path) -> None:
     if model and model.is_one_tree:
         texts["tree.txt"] = "".join(f"{line}\n" for line in tree_lines(model, MOST_TEXT_NODES))
         texts["tree.svg"] = draw_tree(model, job.name)
-        tables |= {"pruning": pruning_sequence(model), "rules": performance.rules(job, model)}
-        result.notices += left_out_notice(model.tree, len(tables["rules"]))
+        tables["pruning"] = pruning_sequence(model)
+    if model and model.is_readable:
+        tables["rules"] = performance.rules(job, model)
+        result.notices += left_out_notice(model, len(tables["rules"]))
     texts["report.html"] = run_report(result, tables)
     for name, text in texts.items():
         (folder / name).write_text(text, encoding="utf-8")

@@ -43,7 +43,7 @@ def _signature(model: Model) -> ModelSignature:
         ColSpec(kinds.get(type(classes[0]), "double") if classes else "double", "prediction")
     ]
     outputs += [ColSpec("double", f"p_{label}") for label in sorted(classes or ())]
-    outputs += [ColSpec("long", "leaf")] if model.is_one_tree else []
+    outputs += [ColSpec("long", tag)] if (tag := model.combination.tag) else []
     return ModelSignature(
         Schema([ColSpec(AnyType(), name) for name in model.schema.columns]), Schema(outputs)
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
 from numbers import Real
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 import numpy as np
 import pandas as pd
@@ -13,9 +13,12 @@ import pandas as pd
 from dtexp.errors import DtexpError
 from dtexp.jit import Array
 from dtexp.tree.clock import times_of_day
-from dtexp.tree.splits import UNSEEN
+from dtexp.tree.splits import CODE, UNSEEN
 
 MOST_LEVELS = 1_000_000
+# A float32 stands for any double that rounds to it, and 5.3 rounds up. So it counts as less by
+# this share of itself, half a step or a little more, and then passes a threshold of 5.3.
+SINGLE_SLACK = 2.0**-24
 _LEVELS_BY_DTYPE: dict[int, list[str]] = {}
 NUMBER_KINDS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
 
@@ -54,7 +57,8 @@ class Feature:
 
     Ties follow the levels' order. A date is held as whole seconds since 1970, in UTC, and a time
     as seconds since midnight. Levels with `ranks` are held as those numbers, so that a threshold
-    parts them into two sets.
+    parts them into two sets. Each `special` code is held below all amounts (-1), above them (1)
+    or, if training never met it, as a gap (0).
     """
 
     name: str
@@ -65,6 +69,7 @@ class Feature:
     is_time: bool = False
     ranks: tuple[float, ...] | None = None
     unseen_rank: float | None = None  # of any other level; without one, that is a gap
+    special: tuple[tuple[float, Literal[-1, 0, 1]], ...] = ()
 
     def __post_init__(self) -> None:
         if len(self.levels or ()) > MOST_LEVELS:
@@ -121,9 +126,24 @@ class Feature:
             column = reader.read_series(column) if reader else column
             if self.is_time:
                 return self._seconds_of_day(column)
-            return self._seconds(column) if self.is_date else self._numbers(column)
+            return self._seconds(column) if self.is_date else self.placed(self._numbers(column))
         positions = self.positions(column, reader)
         return positions if self.ranks is None else self.ranked(positions)
+
+    @cached_property
+    def stand_ins(self) -> dict[float, float]:
+        """What each special code is held as, also as a float32 cell is read."""
+        held = {code: side * CODE if side else np.nan for code, side in self.special}
+        with np.errstate(over="ignore"):
+            singles = {float(np.float32(code)): value for code, value in held.items()}
+        slackened = {code - abs(code) * SINGLE_SLACK: value for code, value in singles.items()}
+        return {code: value for code, value in (slackened | held).items() if np.isfinite(code)}
+
+    def placed(self, numbers: Array) -> Array:
+        """With each special code's stand-in."""
+        for code, value in self.stand_ins.items():
+            numbers = np.where(numbers == np.float64(code), np.float64(value), numbers)
+        return numbers
 
     def knows_all_of(self, dtype: Any) -> bool:
         is_declared = isinstance(dtype, pd.CategoricalDtype)

@@ -74,6 +74,7 @@ class StoredTree(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True)
     shrinkage: NonNegative | None = None
     spread_by: list[NonNegative] | None = None
     reached: StoredCounts | None = None
+    marks: list[float] | None = None
 
 
 def store_tree(tree: Tree) -> StoredTree:
@@ -93,6 +94,7 @@ def store_tree(tree: Tree) -> StoredTree:
         shrinkage=tree.shrinkage,
         spread_by=None if tree.spread_by is None else tree.spread_by.tolist(),
         reached=None if tree.reached is None else _store_counts(tree.reached),
+        marks=None if tree.marks is None else tree.marks.tolist(),
     )
 
 
@@ -151,6 +153,7 @@ def restore_tree(stored: StoredTree, schema: Schema, other_roots: Array | None =
         stored.shrinkage,
         spread_by,
         reached,
+        None if stored.marks is None else _figures(stored.marks, n_nodes, 1)[:, 0],
     )
 
 

@@ -4,17 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dtexp.jit import Array
 from dtexp.tree import Tree
 from dtexp.tree.routing import Router
-from dtexp.tree.splits import SPLIT, SUBSET, Pools
+from dtexp.tree.splits import SUBSET, Pools, concatenate_splits
 
 
 def join(trees: Sequence[Tree]) -> Router:
     sizes = np.array([[tree.n_nodes, *map(len, tree.pools)] for tree in trees])
     roots, levels, edges, first_surrogates = (np.cumsum(sizes, axis=0) - sizes).T
-    splits = _concatenate([tree.splits for tree in trees])
-    surrogates = _concatenate([tree.pools.surrogates for tree in trees])
+    splits = concatenate_splits([tree.splits for tree in trees])
+    surrogates = concatenate_splits([tree.pools.surrogates for tree in trees])
     splits["first_child"] += np.repeat(roots, sizes[:, 0]).astype(np.int32)
     if sizes[:, 1:].any():
         splits["first_surrogate"] += np.repeat(first_surrogates, sizes[:, 0]).astype(np.int32)
@@ -32,7 +31,3 @@ def join(trees: Sequence[Tree]) -> Router:
     return Router(
         splits, pools, np.concatenate([tree.branch_weight for tree in trees]), roots.copy()
     )
-
-
-def _concatenate(parts: list[Array]) -> Array:
-    return np.concatenate([part.view(np.uint8) for part in parts]).view(SPLIT)  # bytes copy faster

@@ -1,5 +1,6 @@
 """What every pruner returns: a sequence of ever smaller trees, and which one it chose."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -9,6 +10,7 @@ import pandas as pd
 from dtexp.errors import DtexpError
 from dtexp.jit import Array, kernel
 from dtexp.tree import Tree
+from dtexp.tree.splits import concatenate_splits
 
 NEVER = 2**31 - 1  # the step of a change that does not happen
 
@@ -28,6 +30,28 @@ class Steps:
     @classmethod
     def of_cuts(cls, tree: Tree, cut_at: Array) -> "Steps":
         return cls(tree, cut_at.astype(np.int64), np.arange(tree.n_nodes))
+
+    @classmethod
+    def of_subtrees(cls, tree: Tree, ends: Sequence[Array]) -> "Steps":
+        """Each of `ends` marks a subtree's leaves. One that its forerunner lacks is stored anew."""
+        kept, splits, cut_at, roots = list[Array](), list[Array](), list[Array](), list[int]()
+        is_split = np.zeros(tree.n_nodes, bool)
+        for step, to_leaf in enumerate(ends):
+            was_split, is_split = is_split, ~(to_leaf | tree.is_leaf | tree.below(to_leaf))
+            if step and not (is_split & ~was_split).any():
+                cut_at[-1][(to_leaf & was_split)[kept[-1]]] = step
+                continue
+            if step:
+                cut_at[-1][0] = step
+            roots.append(sum(map(len, kept)))
+            kept.append(tree.remaining(to_leaf))
+            splits.append(tree.collapse(to_leaf).splits)
+            splits[-1]["first_child"] += roots[-1] * (splits[-1]["n_children"] > 0)
+            cut_at.append(np.full(len(kept[-1]), NEVER))
+        nodes = tree.of_nodes(np.concatenate(kept), concatenate_splits(splits))
+        stand_in = np.arange(nodes.n_nodes)
+        stand_in[roots[:-1]] = roots[1:]
+        return cls(nodes, np.concatenate(cut_at), stand_in)
 
     @cached_property
     def count(self) -> int:
@@ -131,6 +155,21 @@ class Pruned:
         working = {"node": examined, **{name: figure[examined] for name, figure in figures.items()}}
         working["verdict"] = np.where(cut[examined], "prune", "keep")
         return cls(steps, len(order), columns, working)
+
+    def keeping_root(self) -> "Pruned":
+        """The step that made the root a leaf makes leaves of its children instead."""
+        cut_at, step = self.steps.cut_at.copy(), self.steps.cut_at[0]
+        if step == NEVER:
+            return self
+        children = self.steps.nodes.children(0)
+        cut_at[0], cut_at[children] = NEVER, np.minimum(cut_at[children], step)
+        columns, working = dict(self.columns), dict(self.working)
+        for name in columns.keys() & {"estimated_error", "standard_error"}:  # they were the root's
+            columns[name] = np.where(np.arange(self.steps.count) < step, columns[name], np.nan)
+        if {"node", "verdict"} <= working.keys():
+            is_root = working["node"] == 0
+            working["verdict"] = np.where(is_root, "keep, as first_split", working["verdict"])
+        return Pruned(replace(self.steps, cut_at=cut_at), self.chosen, columns, working)
 
     def with_nodes(self, nodes: Tree) -> "Pruned":
         """The same sequence, over nodes that carry other figures."""

@@ -28,7 +28,8 @@ def has_names(table: Any) -> bool:
 class Schema:
     """The features in order, and the classes in the order that settles ties.
 
-    There is a feature for each column, then one for each further order of a column's levels.
+    There is a feature for each column, then one for each further order of a column's levels, or
+    further placing of its special codes.
     """
 
     features: tuple[Feature, ...]
@@ -90,7 +91,9 @@ class Schema:
 
     @cached_property
     def _all_numbers(self) -> bool:
-        return not any(f.levels is not None or f.is_date or f.is_time for f in self.features)
+        return not any(
+            f.levels is not None or f.is_date or f.is_time or f.special for f in self.features
+        )
 
     def number_types(self, table: Table) -> set[Any] | None:
         """The table's dtypes, if it and the features are all plain numbers."""

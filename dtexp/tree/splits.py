@@ -21,6 +21,8 @@ SPREAD = -2  # takes every branch, in proportion to the branches' training weigh
 
 UNSEEN = -1.0  # the value of a level that the schema does not know
 ANY_VALUE = sys.float_info.max  # the threshold that parts known values from gaps
+# A special code is held as plus or minus CODE, and a threshold of ±CODE_EDGE parts it from amounts.
+CODE, CODE_EDGE = 1e300, 1e299
 
 SPLIT = record(
     threshold=np.float64,
@@ -37,6 +39,10 @@ SPLIT = record(
     # the leaf of a row which is spread here.
     usual=np.int32,
 )
+
+
+def concatenate_splits(parts: list[Array]) -> Array:
+    return np.concatenate([part.view(np.uint8) for part in parts]).view(SPLIT)  # bytes copy faster
 
 
 class Pools(NamedTuple):

@@ -45,6 +45,7 @@ class Tree:
     spread_by: Array | None = None  # what divides a row among branches, if not their weight
     # Where cases grew by ranks held out from them, the counts at the nodes that they do reach.
     reached: ClassCounts | None = None
+    marks: Array | None = None  # each node's points in a scorecard; in a rule, 1 where it fires
 
     @property
     def width(self) -> int:
@@ -296,6 +297,10 @@ class Tree:
         splits.view(np.uint8).reshape(-1, SPLIT.itemsize)[is_leaf] = 0
         n_children = splits["n_children"]
         splits["first_child"] = np.where(is_leaf, 0, np.cumsum(n_children) - n_children + 1)
+        return self.of_nodes(kept, splits)
+
+    def of_nodes(self, kept: Array, splits: Array) -> "Tree":
+        """A tree of those splits, whose nodes have the figures of the `kept` ones."""
         return replace(
             self,
             splits=splits,
@@ -305,6 +310,7 @@ class Tree:
             fitted=None if self.fitted is None else self.fitted.take(kept, axis=0),
             spread_by=None if self.spread_by is None else self.spread_by[kept],
             reached=None if self.reached is None else self.reached.take(kept),
+            marks=None if self.marks is None else self.marks[kept],
         )
 
     def importances(self) -> Array:

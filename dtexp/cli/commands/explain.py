@@ -34,11 +34,12 @@ def perform(options: Any) -> None:
 
 
 def _explain_row(stored: Any, model: Any, options: Any) -> None:
+    from dtexp.report.listings import row_listing
     from dtexp.report.row_path import row_path
 
     if options.file is None or options.row is None:
         raise DtexpError("To explain one row, give both a FILE and --row N.")
-    model.require_one_tree("A row's path")
+    model.require_readable("A row's path")
     sheet, features = stored_runs.read_file(stored, model, options)
     if not 1 <= options.row <= len(features):
         raise DtexpError(
@@ -47,4 +48,5 @@ def _explain_row(stored: Any, model: Any, options: Any) -> None:
         )
     if sheet.notices:
         notice(f"Of the rows that are used, {options.row} is row {sheet.lines[options.row - 1]}.")
-    print(*row_path(model, features.iloc[[options.row - 1]]), sep="\n")
+    explained = row_path if model.is_one_tree else row_listing
+    print(*explained(model, features.iloc[[options.row - 1]]), sep="\n")

@@ -37,8 +37,10 @@ def perform(options: Any) -> None:
 
     stored = stored_runs.stored_run(options)
     model = stored_runs.chosen_model(stored, options)
-    if options.format in ("rules", "dot"):
-        model.require_one_tree(f"--format {options.format}")
+    if options.format == "rules":
+        model.require_readable("--format rules")
+    elif options.format == "dot":
+        model.require_one_tree("--format dot")
     with stored_runs.output(stored, options, CONTENTS[options.format]) as file:
         if options.format == "json":
             file.write(as_json(model))
@@ -76,7 +78,7 @@ def _rules(stored: Any, model: Any, options: Any) -> bytes:
         buffer.write(stored.file("rules.csv").read_bytes())
     else:
         write_csv(_counted_rules(stored if is_run else None, model, options), buffer)
-    for line in left_out_notice(model.tree, buffer.getvalue().count(b"\n") - 1):
+    for line in left_out_notice(model, buffer.getvalue().count(b"\n") - 1):
         notice(line)
     return buffer.getvalue()
 

@@ -8,7 +8,7 @@ from dtexp.cells.gaps import GAP_WORDS
 from dtexp.cells.known import Column
 from dtexp.cells.levels import NUMBER, PADDED_NUMBER
 from dtexp.cells.sheet import INVISIBLE
-from dtexp.export.formulas import as_single
+from dtexp.export.formulas import as_single, codes_placed
 from dtexp.export.pmml.words import Pmml, call, derived, element, reference, string, text
 from dtexp.export.spellings import spellings_of
 from dtexp.tree.clock import DAY
@@ -48,6 +48,9 @@ class Derivation:
             if self.column.notation.precision == "single":
                 given = self._add("given", value, "double")
                 value = _if_known(given, as_single(self.pmml, reference(given)))
+            if (feature := self.pmml.schema.features[self.at]).special:
+                number = reference(self._add("number", value, "double"))
+                value = codes_placed(self.pmml, feature, number)
         else:
             bare = _replaced(reference(name), f"(?s)^{_BLANKS}(.*?){_BLANKS}\\z", "$1")
             trimmed = self._add("trimmed", _if_known(name, bare))

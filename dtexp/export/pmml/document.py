@@ -14,7 +14,7 @@ from dtexp.errors import printable
 from dtexp.export import formulas
 from dtexp.export.contract import conversion, expectation, used_columns
 from dtexp.export.pmml.cells import Derivation, data_field
-from dtexp.export.pmml.trees import tree_model
+from dtexp.export.pmml.trees import rule_list_model, tree_model
 from dtexp.export.pmml.words import Pmml, derived, element, reference, text
 from dtexp.model import Model
 from dtexp.tree import Tree
@@ -49,7 +49,9 @@ def to_pmml(model: Model, title: str = "") -> str:
         for at in model.tested_features
         for field in Derivation(pmml, model.columns[model.schema.sources[at]], at).fields()
     ]
-    is_bare = model.is_one_tree and not model.tree.divides_rows
+    is_bare = model.combination.kind == "first" or (
+        model.is_one_tree and not model.tree.divides_rows
+    )
     document = element(
         "PMML",
         header,
@@ -107,10 +109,13 @@ class _Writer:
             self._output(f"p_{self._classes[at]}", feature="probability", value=self._classes[at])
             for at in self.model.class_order
         ]
+        tag = self.model.combination.tag or ""
         outputs.append(
-            self._output("leaf", feature="entityId", optype="categorical", dataType="string")
+            self._output(tag, feature="entityId", optype="categorical", dataType="string")
         )
         head = self._schema(has_target=True), element("Output", self._predicted, *outputs)
+        if not self.model.is_one_tree:
+            return rule_list_model(self.model, self.pmml, *head)
         return tree_model(
             self.model, self.pmml, self.model.tree, *head, column=None if self._classes else 0
         )
@@ -167,6 +172,9 @@ class _Writer:
             self._output(f"p_{classes[at]}", estimates[at], feature="transformedValue")
             for at in self.model.class_order
         ]
+        if self.model.combination.scale:
+            score = pmml.working("score_1")
+            outputs.append(self._output("score", score, feature="transformedValue"))
         nodes = [
             element(
                 "Node",

@@ -6,7 +6,7 @@ import numpy as np
 
 from dtexp.errors import DtexpError
 from dtexp.export.language import Operator
-from dtexp.export.paths import Way, steps_from
+from dtexp.export.paths import Way, firing_way, steps_from
 from dtexp.export.pmml.words import COMPARISONS, Pmml, derived, element, text
 from dtexp.export.tree_formula import branch_formula, gate_test
 from dtexp.model import Model
@@ -90,6 +90,24 @@ def tree_model(model: Model, pmml: Pmml, tree: Tree, *head: str, column: int | N
     )
 
 
+def rule_list_model(model: Model, pmml: Pmml, *head: str) -> str:
+    """A root with a child for each rule, as a row takes the first child whose test it meets."""
+    predicates, nodes = Predicates(pmml), []
+    for number, rule in enumerate(model.trees, 1):
+        way = firing_way(rule)
+        tests = [
+            gate_test(predicates, at, pmml.feature_field(at), gate, {1})
+            for at, gate in way.gates.items()
+        ]
+        score, shares = _contents(model, rule, way.node, rule.estimate[way.node].tolist(), None)
+        test = predicates.apply("and", *tests or [element("True")])
+        nodes.append(element("Node", test, *shares, id=number, score=score))
+    root = element("Node", element("True"), *nodes, id=0)
+    return element(
+        "TreeModel", *head, root, functionName="classification", missingValueStrategy="none"
+    )
+
+
 def _contents(
     model: Model, tree: Tree, node: int, outputs: list[float], column: int | None
 ) -> tuple[object, list[str]]:
@@ -100,4 +118,4 @@ def _contents(
         element("ScoreDistribution", value=label, recordCount=repr(count), probability=repr(share))
         for label, count, share in zip(classes, cases, outputs, strict=True)
     ]
-    return classes[model.node_labels[node]], shares
+    return classes[model.decision.choose(np.array([outputs]))[0]], shares

@@ -8,7 +8,7 @@ from dtexp.errors import DtexpError, printable
 from dtexp.export.language import Language, Names, Operator
 from dtexp.model import Model
 
-COMPARISONS = {"<=": "lessOrEqual", ">": "greaterThan", ">=": "greaterOrEqual"}
+COMPARISONS = {"=": "equal", "<=": "lessOrEqual", ">": "greaterThan", ">=": "greaterOrEqual"}
 _FUNCTIONS = {"+": "sum", "*": "product", **COMPARISONS}
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _FITS_AN_ARRAY = re.compile(r'[^\s"\\]([^"\\\r\n\t]*[^\s"\\])?')

@@ -7,13 +7,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from dtexp.cells.gaps import GAP_WORDS
-from dtexp.cells.known import SINGLE_SLACK, Column
+from dtexp.cells.known import Column
 from dtexp.errors import DtexpError
 from dtexp.export.spellings import spellings_of
 from dtexp.export.sql.clocks import Clock
 from dtexp.export.sql.dialects import MYSQL, SPARK, TSQL
 from dtexp.export.sql.words import Sql
 from dtexp.tree import Feature
+from dtexp.tree.feature import SINGLE_SLACK
 from dtexp.tree.splits import UNSEEN
 
 

@@ -12,7 +12,7 @@ from dtexp.export.sql.cells import Cells
 from dtexp.export.sql.dialects import POSTGRES, dialect_named
 from dtexp.export.sql.words import Sql
 from dtexp.model import Model
-from dtexp.wording import plural
+from dtexp.model.figures import size_text
 
 
 def to_sql(model: Model, table: str = "data", dialect: str | None = None, title: str = "") -> str:
@@ -29,8 +29,8 @@ def to_sql(model: Model, table: str = "data", dialect: str | None = None, title:
         decision = formulas.first_best(sql, merits, list(map(sql.label, classes)))
         results = {names["prediction"]: decision}
         results |= {names[f"p_{classes[at]}"]: estimates[at] for at in model.class_order}
-    if leaf := formulas.leaf_formula(model, sql):
-        results[sql.names.new("dtexp_leaf")] = sql.dialect.integer.format(leaf)
+    if tag := formulas.tag_formula(model, sql):
+        results[sql.names.new(f"dtexp_{model.combination.tag}")] = sql.dialect.integer.format(tag)
     steps = [step for step in (*reading, *steps) if step]
     if (n_columns := sum(map(len, steps)) + len(results)) > sql.dialect.most_columns // 2:
         raise DtexpError(
@@ -66,7 +66,7 @@ def _check_names(model: Model, sql: Sql) -> None:
 
 
 def _reading_steps(model: Model, sql: Sql, table: str) -> list[Step]:
-    texts, drafts, values = {}, {}, {}
+    texts, drafts, numbers, values = {}, {}, {}, {}
     for at in model.tested_features:
         column, name = model.columns[model.schema.sources[at]], str(at + 1)
         cells, draft = Cells(sql, column, table), f"draft_{name}"
@@ -81,8 +81,11 @@ def _reading_steps(model: Model, sql: Sql, table: str) -> list[Step]:
             drafts[draft], value = value, cells.unless_marked(sql.working(draft))
         elif column.kind == "numbers" and column.notation.precision == "single":
             drafts[draft], value = value, formulas.as_single(sql, sql.working(draft))
+        if (feature := model.schema.features[at]).special:
+            numbers[f"number_{name}"] = value
+            value = formulas.codes_placed(sql, feature, sql.working(f"number_{name}"))
         values[name] = value
-    return [texts, drafts, values]
+    return [texts, drafts, numbers, values]
 
 
 def _select_in_layers(sql: Sql, table: str, steps: list[Step], results: Step) -> str:
@@ -119,8 +122,7 @@ def _listed(columns: list[str]) -> str:
 
 
 def _header(model: Model, sql: Sql, title: str, table: str, names: dict[str, str]) -> Iterator[str]:
-    size = f"{plural(len(model.trees), 'tree')}, {plural(model.n_leaves, 'leaf', 'leaves')}"
-    yield f"dtexp model{title and ' of '}{title}: {size}."
+    yield f"dtexp model{title and ' of '}{title}: {size_text(model)}."
     yield f"For {sql.dialect.title}. It reads these columns of {table}, in which NULL is a gap:"
     for column in used_columns(model):
         working = sql.feature(model.schema.columns.index(column.name))

@@ -8,6 +8,7 @@ from dtexp.grow.search.bounds import NO_SCREEN, Screen
 from dtexp.grow.search.chance import credit_of_levels
 from dtexp.grow.search.cuts import cuts_by_ratio, least_weight, merge_close_values, search_cuts
 from dtexp.grow.search.levels import search_multiway, search_subsets, tally_levels
+from dtexp.grow.search.monotone import is_bounded
 from dtexp.grow.search.ordering import POSITION, order_cases
 from dtexp.grow.search.workspace import (
     GAPS,
@@ -59,7 +60,10 @@ def search_column(
     found, criterion, logs = work.candidates[column], node.criterion, node.logs
     gap_code, n_classes = columns.n_codes[column], 0 if criterion.regression else node.width - 1
     screen = _screen_for(to_beat, rules, node, work.tallies[NODE])
-    screen = NO_SCREEN if columns.is_category[column] else screen
+    demand = work.demands[column]
+    # The screen drops cuts that cannot beat the best, which a constraint may then forbid.
+    is_constrained = demand.direction != 0 or is_bounded(node)
+    screen = NO_SCREEN if columns.is_category[column] or is_constrained else screen
     codes = columns.codes[column]
     n_keys = order_cases(codes, gap_code, rows, n_classes, screen, logs, work.ordering)
     if n_keys == 0:
@@ -106,7 +110,7 @@ def search_column(
             merge_close_values(keys, n_known, columns, column, rules.min_gap, runs)
         by_ratio = cuts_by_ratio(node, rules)
         left_weight = search_cuts(
-            found, keys, runs, n_known, to_beat if by_ratio else to_beat * total,
+            found, demand, keys, runs, n_known, to_beat if by_ratio else to_beat * total,
             unsplit_info, total, rules, node, work.ordering, work.tallies,
         )  # fmt: skip
     if not found.valid:

@@ -13,6 +13,7 @@ from dtexp.grow.criteria import (
     n_log_n,
     n_log_n_of_two,
 )
+from dtexp.grow.search.monotone import direction_of, may_part
 from dtexp.grow.search.ordering import POSITION
 from dtexp.grow.search.workspace import (
     GAPS,
@@ -64,6 +65,7 @@ def cuts_by_ratio(node: NodeFacts, rules: Rules) -> bool:
 @kernel(inline=True)
 def search_cuts(
     found: Record,
+    demand: Record,
     keys: Array,
     runs: Array,
     n_known: int,
@@ -96,9 +98,11 @@ def search_cuts(
             left[at] = gaps[at] if gaps_left else 0.0
         scanned = runs[: n_known + (learn_side and not gaps_left)]
         if node.width <= 3 and not by_ratio and node.criterion.form != CUSTOM:
-            cut = _scan_one_sum(scanned, ordering.cases, left[: node.width], scored, limits, node)
+            cut = _scan_one_sum(
+                scanned, keys, demand, ordering.cases, left[: node.width], scored, limits, node
+            )
         else:
-            cut = _scan_tallies(scanned, ordering.cases, tallies, limits, node)
+            cut = _scan_tallies(scanned, keys, demand, ordering.cases, tallies, limits, node)
         margin = node.tie if by_ratio else limits.tie
         lower = cut.score >= best.score - margin and cut.position < best.position
         if cut.position >= 0 and (best.position < 0 or cut.score > best.score + margin or lower):
@@ -125,9 +129,19 @@ def merge_close_values(
 
 @kernel(inner=True)
 def _scan_one_sum(
-    keys: Array, cases: Array, left: Array, scored: Array, limits: Limits, node: NodeFacts
+    keys: Array,
+    exact: Array,
+    demand: Record,
+    cases: Array,
+    left: Array,
+    scored: Array,
+    limits: Limits,
+    node: NodeFacts,
 ) -> Cut:
-    """Scan two classes or a regression, where a side is one weight and one sum of targets."""
+    """Scan two classes or a regression, where a side is one weight and one sum of targets.
+
+    `exact` are the keys before close values were merged.
+    """
     total, total_sum, logs = scored[0], scored[-1], node.logs
     weight, left_sum = left[0], left[-1]
     form, least, to_beat = node.criterion.form, limits.least_weight, limits.to_beat
@@ -158,6 +172,9 @@ def _scan_one_sum(
         else:
             continue
         if admissible & (gain > to_beat * divisor):  # strict, so the lowest of tied cuts wins
+            direction = direction_of(demand, exact[at] >> 32, exact[at + 1] >> 32)
+            if not may_part(weight, left_sum, scored, direction, node):
+                continue
             position, best_gain, best_weight = at, gain / divisor, weight
             to_beat = best_gain + limits.tie
     return Cut(position, best_gain, best_gain, best_weight, n_admissible)
@@ -170,7 +187,13 @@ def _term(form: int, count: float, logs: Array) -> float:
 
 @kernel(inner=True)
 def _scan_tallies(
-    keys: Array, cases: Array, tallies: Array, limits: Limits, node: NodeFacts
+    keys: Array,
+    exact: Array,
+    demand: Record,
+    cases: Array,
+    tallies: Array,
+    limits: Limits,
+    node: NodeFacts,
 ) -> Cut:
     """Scan any number of classes. Gini and entropy keep running sums, so a cut costs O(1)."""
     criterion, form, logs = node.criterion, node.criterion.form, node.logs
@@ -209,6 +232,9 @@ def _scan_tallies(
             gain = unsplit_cost - cost(criterion, left, logs) - cost(criterion, right, logs)
         divisor = limits.unsplit_info - sides_info if limits.by_ratio else 1.0
         if gain > to_beat * divisor + tie:
+            direction = direction_of(demand, exact[at] >> 32, exact[at + 1] >> 32)
+            if not may_part(weight, left[-1], scored, direction, node):
+                continue
             position, best_gain, best_score, best_weight = at, gain, gain / divisor, weight
             to_beat, tie = best_score, limits.tie
     return Cut(position, best_gain, best_score, best_weight, n_admissible)

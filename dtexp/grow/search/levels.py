@@ -4,6 +4,7 @@ import numpy as np
 
 from dtexp.grow.criteria import Criterion, add_case, combine, cost, n_log_n
 from dtexp.grow.search.cuts import cuts_by_ratio, least_weight
+from dtexp.grow.search.monotone import is_bounded, may_part, stays_within
 from dtexp.grow.search.ordering import POSITION
 from dtexp.grow.search.workspace import (
     GAPS,
@@ -46,13 +47,15 @@ def search_multiway(
     criterion, logs, width = node.criterion, node.logs, node.width
     gaps, joined = work.tallies[GAPS, :width], work.tallies[LEFT, :width]
     least, tie = least_weight(rules.min_samples_leaf), node.tie * work.tallies[SCORED, 0]
-    gain, n_large, branches_info = cost(criterion, work.tallies[SCORED, :width], logs), 0, 0.0
+    scored, strays = work.tallies[SCORED, :width], False
+    gain, n_large, branches_info = cost(criterion, scored, logs), 0, 0.0
     for level in range(n_levels):
         branch = work.level_tallies[level, :width]
         gain -= cost(criterion, branch, logs)
         branches_info += n_log_n(branch[0], logs)
         n_large += branch[0] >= least
-    found.gain, best_score, gap_info = gain, -np.inf, 0.0
+        strays |= is_bounded(node) and not stays_within(branch[0], branch[-1], scored, node)
+    found.gain, best_score, gap_info, joined_strays = gain, -np.inf, 0.0, False
     for level in range(n_levels if rules.missing == SIDE and gaps[0] > 0 else 0):
         branch = work.level_tallies[level, :width]
         combine(joined, branch, 1.0, gaps)
@@ -62,9 +65,12 @@ def search_multiway(
         if level == 0 or with_gaps > best_score * divisor + tie:
             found.gain, found.gap_branch = with_gaps, work.level_codes[level]
             best_score, gap_info = with_gaps / divisor, added_info
+            if is_bounded(node):
+                joined_strays = not stays_within(joined[0], joined[-1], scored, node)
     # A least size of one row sets no limit, so it lets fractions of a row through.
     small_allowed = rules.small_branches or rules.min_samples_leaf <= 1
     found.valid = n_large >= 2 and (small_allowed or n_large == n_levels)
+    found.valid &= not (strays or joined_strays)
     return branches_info + gap_info
 
 
@@ -113,7 +119,8 @@ def search_subsets(
             divisor = 1.0
             if by_ratio:
                 divisor = unsplit_info - n_log_n(left[0], logs) - n_log_n(right[0], logs)
-            if not found.valid or gain > best_score * divisor + tie:
+            is_best = not found.valid or gain > best_score * divisor + tie
+            if is_best and may_part(left[0], left[-1], scored, 0, node):
                 found.valid, found.gain = True, gain
                 best_score, best_slot, best_step, best_weight = gain / divisor, slot, step, left[0]
     if not found.valid:

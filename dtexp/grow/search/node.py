@@ -41,7 +41,8 @@ def search_node(
         found, mark = work.candidates[column], work.constant_at[column]
         found.valid, found.gap_branch, found.n_cuts = False, -1, 0
         found.form, found.credit = node.criterion.form, 1.0
-        if mark[0] < depth and work.path[mark[0]] == mark[1]:
+        is_constant = mark[0] < depth and work.path[mark[0]] == mark[1]
+        if is_constant or depth < work.demands[column].least_depth:
             continue
         if search_column(columns, column, rows, to_beat, rules, node, work):
             mark[0], mark[1] = depth, work.path[depth]

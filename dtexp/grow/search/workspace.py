@@ -8,6 +8,7 @@ from dtexp.grow.columns import Columns
 from dtexp.grow.criteria import CASE, ENTROPY, Criterion, log_table
 from dtexp.grow.training import Training
 from dtexp.jit import Array, record
+from dtexp.tree.splits import CODE_EDGE
 
 # Ways to treat gaps.
 FRACTIONAL, SIDE, SURROGATE = range(3)
@@ -55,6 +56,9 @@ class NodeFacts(NamedTuple):
     tie: float  # the least difference of two gains per case that counts
     logs: Array
     variance: float  # of a regression's targets
+    # How far a child's mean target may lie below and above the node's, times the node's weight.
+    fall: float
+    rise: float
 
 
 # The best split on one column. Gains are per case of the node.
@@ -72,6 +76,9 @@ CANDIDATE = record(
     form=np.int64,  # of the impurity that scored it
     valid=np.bool_,
 )
+
+# What is asked of one column. Only its codes from `first` to `last` are amounts, with a direction.
+DEMAND = record(direction=np.int64, first=np.int64, last=np.int64, least_depth=np.int64)
 
 # Rows of Workspace.tallies.
 NODE, GAPS, SCORED, LEFT, RIGHT = range(5)
@@ -98,6 +105,7 @@ class Workspace(NamedTuple):
     imitations: Array  # likewise, for surrogates
     in_average: Array  # whether a column counts toward C4.5's mean gain
     is_guarded: Array  # whether its subsets must beat chance
+    demands: Array  # one a column
     copy_starts: Array  # of ever smaller parts of the copies, each for one node above the current
     copied_codes: Array
     copied_targets: Array
@@ -125,17 +133,36 @@ class TreeFacts(NamedTuple):
     logs: Array
     in_average: Array
     is_guarded: Array
+    demands: Array
 
     @classmethod
     def of(
-        cls, training: Training, columns: Columns, criterion: Criterion, total_weight: float
+        cls,
+        training: Training,
+        columns: Columns,
+        criterion: Criterion,
+        total_weight: float,
+        least_depths: Array,
     ) -> "TreeFacts":
         least_levels = 0.3 * total_weight - WEIGHT_TIE
         many_valued = columns.is_category & (columns.n_codes > least_levels)
         for column in np.flatnonzero(many_valued & training.schema.is_category).tolist():
             many_valued[column] = np.count_nonzero(training.level_cases[column]) > least_levels
         logs = log_table(total_weight) if criterion.form == ENTROPY else np.empty(0)
-        return cls(logs, ~many_valued | many_valued.all(), training.is_guarded)
+        demands = np.zeros(len(columns.n_codes), DEMAND)
+        demands["least_depth"] = least_depths
+        for column in np.flatnonzero(training.directions * columns.n_codes).tolist():
+            last = columns.n_codes[column] - 1
+            lowest, highest = columns.values(column, np.array([0, last]))
+            amounts = lowest < -CODE_EDGE, last - (highest > CODE_EDGE)
+            demands[column] = training.directions[column], *amounts, least_depths[column]
+        return cls(logs, ~many_valued | many_valued.all(), training.is_guarded, demands)
+
+    def from_depth(self, depth: int) -> "TreeFacts":
+        """For a subtree whose root lies so deep."""
+        demands = self.demands.copy()
+        demands["least_depth"] -= depth
+        return self._replace(demands=demands)
 
 
 def _copy_sizes(largest: int, n_columns: int) -> list[int]:
@@ -181,6 +208,7 @@ def allocate(
         imitations=np.zeros(n_columns, CANDIDATE),
         in_average=facts.in_average,
         is_guarded=facts.is_guarded,
+        demands=facts.demands,
         copy_starts=copy_starts,
         copied_codes=np.empty((n_columns, copy_starts[-1]), np.uint32),
         copied_targets=np.empty(copy_starts[-1]),

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from dtexp.grow.discretise import quantile_cuts
-from dtexp.grow.thresholds import midpoints
+from dtexp.grow.thresholds import code_cuts, cuts_between
 from dtexp.grow.training import Training
 from dtexp.jit import Array, kernel, uint32
-from dtexp.tree.splits import ANY_VALUE, Matrix
+from dtexp.tree.splits import ANY_VALUE, CODE_EDGE, Matrix
 
 N_BINS = 256
 GAP_BIN = N_BINS - 1
@@ -47,11 +47,15 @@ def find_binning(
     sample = training.values[sampled]
     for column, feature in enumerate(schema.features):
         cells = training.values[rows, column] if feature.is_category else sample[:, column]
+        if feature.special and len(sampled) < len(rows):  # the sample may lack a rare code
+            whole = training.values[rows, column]
+            cells = np.append(cells, np.unique(whole[np.abs(whole) > CODE_EDGE]))
         distinct, counts = np.unique(cells[~np.isnan(cells)], return_counts=True)
         if not feature.is_category:
-            cuts = quantile_cuts(counts, max_bins)
-            keys[column, : len(cuts)] = midpoints(
-                distinct[cuts], distinct[cuts + 1], feature.is_date
+            forced = code_cuts(distinct) if feature.special else np.empty(0, np.intp)
+            cuts = np.union1d(quantile_cuts(counts, min(max_bins, GAP_BIN - len(forced))), forced)
+            keys[column, : len(cuts)] = cuts_between(
+                training, column, distinct[cuts], distinct[cuts + 1]
             )
             n_bins[column] = len(cuts) + 1
         else:

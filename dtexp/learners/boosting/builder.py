@@ -13,9 +13,10 @@ from dtexp.learners.boosting import histograms
 from dtexp.learners.boosting.binning import GAP_BIN, N_BINS, Binning
 from dtexp.learners.boosting.histograms import LOW_HALF, NODE, PRESENT, Shard, Shards
 from dtexp.learners.boosting.level_search import LevelSearch, split_level
+from dtexp.learners.boosting.recipe import Recipe
 from dtexp.parallel import Team
-from dtexp.settings.algorithms import BoostingSettings
 from dtexp.tree import Schema, Tree
+from dtexp.tree.monotone import clip_monotone
 from dtexp.tree.splits import SPLIT, SUBSET, THRESHOLD, Pools
 
 MOST_HISTOGRAM_BYTES = 4 << 30
@@ -38,15 +39,16 @@ class TreeBuilder:
         binning: Binning,
         training: Training,
         parts: list[Array],
-        settings: BoostingSettings,
+        recipe: Recipe,
         team: Team,
     ) -> None:
         values, n_rows, longest = training.values, sum(map(len, parts)), max(map(len, parts))
-        cases = sum(training.weights[part].sum() for part in parts) * settings.subsample
-        self.binning, self.team, self.least_cases = binning, team, settings.min_samples_leaf
-        self.least_rows = settings.min_samples_leaf * n_rows / cases
-        self.max_depth = settings.max_depth or n_rows
-        self.is_guarded = training.is_guarded
+        cases = sum(training.weights[part].sum() for part in parts) * recipe.subsample
+        self.binning, self.team, self.least_cases = binning, team, recipe.min_samples_leaf
+        self.n_rows = n_rows
+        self.expect(cases)
+        self.max_depth = recipe.max_depth or n_rows
+        self.is_guarded, self.directions = training.is_guarded, training.directions
         most_leaves = int(
             min(2 ** min(self.max_depth, 40), n_rows, 2 * n_rows / self.least_rows + 2)
         )
@@ -54,14 +56,15 @@ class TreeBuilder:
         n_cells = values.shape[1] * N_BINS
         if self.widest * n_cells * 8 * (2 + len(parts) / 2) > MOST_HISTOGRAM_BYTES:
             raise DtexpError(
-                f"algo.max_depth={settings.max_depth or 'null'} on {values.shape[1]:,} columns "
+                f"algo.max_depth={recipe.max_depth or 'null'} on {values.shape[1]:,} columns "
                 f"needs more than {MOST_HISTOGRAM_BYTES >> 30} GB of histograms. Lower it, or "
                 "raise algo.min_samples_leaf."
             )
         self.most_nodes = 2 * most_leaves
         self.sides = np.empty((self.most_nodes, N_BINS), np.uint8)
-        self.counted = np.empty((len(parts), self.widest // 2 + 1, n_cells), np.int64)
-        self.levels = np.empty((2, self.widest + 1, n_cells), np.int64)
+        self.counted = np.zeros((len(parts), self.widest // 2 + 1, n_cells), np.int64)
+        self.levels = np.zeros((2, self.widest + 1, n_cells), np.int64)
+        self.scratch = [np.empty(N_BINS, kind) for kind in (float, np.int64, np.int64, float)]
         self.all = Shards(
             np.empty((len(parts), values.shape[1], longest), np.uint8),
             np.empty((len(parts), 2, longest), np.uint32),
@@ -76,15 +79,27 @@ class TreeBuilder:
 
         self.shards = team.each(shard)
 
+    def expect(self, cases: float) -> None:
+        """So many cases will grow each tree."""
+        self.least_rows = self.least_cases * self.n_rows / cases
+
     def grow(
-        self, columns: Array, units: Units, pack: Callable[[int], None]
+        self, columns: Array, draws: Array, units: Units, pack: Callable[[int], None]
     ) -> tuple[Array, Array]:
         """The nodes, breadth first, and their depths. `pack` fills a shard's packed slopes."""
         nodes, depths = np.zeros(self.most_nodes, NODE), np.zeros(self.most_nodes, np.int64)
-        scratch = (np.empty(N_BINS, kind) for kind in (float, np.int64, np.int64, float))
+        drawn = histograms.Drawn(columns, self.binning.n_bins)
         sizes = self.least_rows, self.least_cases - WEIGHT_TIE
         search = LevelSearch(
-            self.binning, self.all, columns, self.is_guarded, *units, *sizes, *scratch
+            self.binning,
+            self.all,
+            columns,
+            self.is_guarded,
+            self.directions,
+            draws,
+            *units,
+            *sizes,
+            *self.scratch,
         )
         first_parent, first, stop, depth = 0, 0, 1, 0
 
@@ -93,7 +108,7 @@ class TreeBuilder:
                 pack(at)
             counted = self.counted[at] if depth < self.max_depth else self.counted[at, :0]
             histograms.count_level(
-                self.shards[at], nodes, self.sides, first_parent, first, depth, counted
+                self.shards[at], drawn, nodes, self.sides, first_parent, first, depth, counted
             )
 
         while first < stop:
@@ -124,6 +139,15 @@ class TreeBuilder:
     def rows_of(self, node: int, depth: int) -> list[Array]:
         """The node's rows in each shard."""
         return [shard.rows[depth % 2, slice(*shard.ranges[node])] for shard in self.shards]
+
+    def keep_monotone(self, nodes: Array) -> None:
+        """Clip the steps, in place. The search only saw to it that each cut goes the right way."""
+        splits = np.zeros(len(nodes), SPLIT)
+        inner = nodes["first_child"] > 0
+        splits["first_child"], splits["feature"] = nodes["first_child"], nodes["feature"]
+        splits["kind"], splits["n_children"] = THRESHOLD * inner, 2 * inner
+        splits["threshold"] = self.binning.keys[nodes["feature"], nodes["last_left_bin"]]
+        nodes["step"] = clip_monotone(splits, self.directions, nodes["step"])
 
     def as_tree(self, nodes: Array, schema: Schema, gain_scale: float) -> Tree:
         """A node's value is its step, its weight its rows, its impurity the loss saved below.

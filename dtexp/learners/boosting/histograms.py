@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dtexp.jit import Array, int64, kernel, prefetch, record, uint64
-from dtexp.learners.boosting.binning import N_BINS
+from dtexp.learners.boosting.binning import GAP_BIN, N_BINS
 
 LOW_HALF = 0xFFFFFFFF
 LOOKAHEAD = 12  # rows; a node's are scattered, so the processor cannot foresee them
@@ -48,6 +48,13 @@ class Shards(NamedTuple):
     weights: Array
 
 
+class Drawn(NamedTuple):
+    """A tree's columns. Of a histogram, only their bins and their gaps' cells are ever touched."""
+
+    columns: Array
+    n_bins: Array  # of every column
+
+
 @kernel
 def pack(
     descent: Array, curvature: Array, weights: Array, scales: tuple[float, float], shard: Shard
@@ -63,14 +70,21 @@ def pack(
 
 @kernel
 def count_level(
-    shard: Shard, nodes: Array, sides: Array, first: int, stop: int, depth: int, histograms: Array
+    shard: Shard,
+    drawn: Drawn,
+    nodes: Array,
+    sides: Array,
+    first: int,
+    stop: int,
+    depth: int,
+    histograms: Array,
 ) -> None:
     """Divide the rows of the split nodes first:stop, and count each pair's lighter child.
 
     `depth` is the children's; at 0 the root is counted. Pair i goes to histograms[i].
     """
     if depth == 0:
-        _count(shard, shard.rows[0, : len(shard.packed)], histograms[0])
+        _count(shard, drawn, shard.rows[0, : len(shard.packed)], histograms[0])
     for at in range(first, stop):
         child = nodes[at].first_child
         if child == 0:
@@ -82,7 +96,7 @@ def count_level(
         shard.ranges[child, 1] = shard.ranges[child + 1, 0] = start + n_left
         if len(histograms):
             lighter = target[n_left:] if lighter_branch(nodes, child) else target[:n_left]
-            _count(shard, lighter, histograms[(child - stop) // 2])
+            _count(shard, drawn, lighter, histograms[(child - stop) // 2])
 
 
 @kernel(inline=True)
@@ -102,8 +116,10 @@ def _divide(source: Array, bins: Array, sides: Array, target: Array) -> int:
 
 
 @kernel(inner=True)
-def _count(shard: Shard, rows: Array, histogram: Array) -> None:
-    histogram[:] = 0
+def _count(shard: Shard, drawn: Drawn, rows: Array, histogram: Array) -> None:
+    for column in drawn.columns:
+        cells = histogram[column * N_BINS :]
+        cells[: drawn.n_bins[column]] = cells[GAP_BIN] = 0
     by_row, packed, n_columns = shard.by_row, shard.packed, shard.by_row.shape[1]
     for at in range(len(rows)):
         soon = int64(rows[uint64(min(at + LOOKAHEAD, len(rows) - 1))])
@@ -111,8 +127,12 @@ def _count(shard: Shard, rows: Array, histogram: Array) -> None:
         prefetch(by_row, soon * n_columns + n_columns - 1)
         prefetch(packed, soon)
         bins, added = by_row[rows[at]], packed[rows[at]]
-        for column in range(n_columns):
-            histogram[column * N_BINS + bins[column]] += added
+        if len(drawn.columns) == n_columns:  # quicker without the look-up
+            for column in range(n_columns):
+                histogram[column * N_BINS + bins[column]] += added
+        elif added:
+            for column in drawn.columns:
+                histogram[uint64(column) * uint64(N_BINS) + bins[uint64(column)]] += added
 
 
 @kernel

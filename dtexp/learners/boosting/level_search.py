@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from dtexp.grow.search.chance import credit
 from dtexp.grow.search.levels import sort_by_rank
-from dtexp.jit import Array, Record, kernel
+from dtexp.jit import Array, Record, kernel, uint64
 from dtexp.learners.boosting.binning import GAP_BIN, N_BINS, Binning
 from dtexp.learners.boosting.histograms import (
     LOW_HALF,
@@ -14,6 +14,7 @@ from dtexp.learners.boosting.histograms import (
     has_cases_on_both_sides,
     lighter_branch,
 )
+from dtexp.tree.splits import CODE_EDGE
 
 CATEGORY_SMOOTHING = 10.0  # curvature added when levels are ranked, so rare ones rank mid-way
 FEW_ROWS = 256  # counting so few costs less than a second search
@@ -26,6 +27,8 @@ class LevelSearch(NamedTuple):
     shards: Shards
     columns: Array  # those drawn for this tree
     is_guarded: Array  # whether a column's subsets must beat chance
+    directions: Array  # of monotone columns
+    draws: Array  # numbers in [0, 1) that pick each cut; none if the best cut is wanted
     l2: float
     unit_curvature: float
     most_curvature: float  # of one case
@@ -66,30 +69,36 @@ def split_level(
     """
     n_nodes = stop
     if first == 0:
-        _add_shards(counted, 0, level[0])
+        _add_shards(search, counted, 0, level[0])
         nodes[0].packed = 0
-        for cell in level[0, :N_BINS]:
+        for cell in level[0, search.columns[0] * N_BINS :][:N_BINS]:
             nodes[0].packed += cell
     for parent in range(first_parent, first):
         child = nodes[parent].first_child
         if child:
             branch = lighter_branch(nodes, child)
             lighter, heavier = level[child - first + branch], level[child - first + 1 - branch]
-            _add_shards(counted, (child - first) // 2, lighter)
-            whole = above[parent - first_parent]
-            for cell in range(len(lighter)):
-                heavier[cell] = whole[cell] - lighter[cell]
+            _add_shards(search, counted, (child - first) // 2, lighter)
+            _combine(search, heavier, above[parent - first_parent], -1, lighter)
     for at in range(first, stop):
         n_nodes = _split(search, nodes, sides[at], at, depth, level[at - first], n_nodes)
     return n_nodes
 
 
 @kernel(inline=True)
-def _add_shards(counted: Array, pair: int, histogram: Array) -> None:
+def _add_shards(search: LevelSearch, counted: Array, pair: int, histogram: Array) -> None:
     for shard in range(len(counted)):
-        cells = counted[shard, pair]
-        for cell in range(len(histogram)):
-            histogram[cell] = cells[cell] + (histogram[cell] if shard else 0)
+        _combine(search, histogram, counted[shard, pair], int(shard > 0), histogram)
+
+
+@kernel(inner=True)
+def _combine(search: LevelSearch, histogram: Array, first: Array, sign: int, second: Array) -> None:
+    """histogram = first + sign * second, in the drawn columns."""
+    for column in search.columns:
+        start, gaps = uint64(column * N_BINS), uint64(column * N_BINS + GAP_BIN)
+        for cell in range(start, start + uint64(search.binning.n_bins[column])):
+            histogram[cell] = first[cell] + sign * second[cell]
+        histogram[gaps] = first[gaps] + sign * second[gaps]
 
 
 @kernel(inner=True)
@@ -154,6 +163,10 @@ def _best_cut(
         ordered = cells[: search.binning.n_bins[column]]
         if search.binning.is_category[column]:
             ordered = search.ordered[: _order_levels(search, column, cells)]
+        only_cut = -1
+        if len(search.draws) and not search.binning.is_category[column]:
+            draw = search.draws[(at * len(search.directions) + column) % len(search.draws)]
+            only_cut = _drawn_cut(ordered, draw)
         for gaps_left in range(2 if cells[GAP_BIN] else 1):
             gaps, to_beat = cells[GAP_BIN] * gaps_left, unsplit + best.score / share
             first, stop, score, n_left, left = 0, len(ordered), 0.0, 0, 0
@@ -163,13 +176,24 @@ def _best_cut(
                     if first < n_left <= stop:
                         break
                 score, n_left, left = _scan(
-                    ordered[:stop], first, gaps, packed, least, search.l2, to_beat
+                    ordered[:stop], first, gaps, packed, least, to_beat, search, column, only_cut
                 )
                 if not n_left:
                     break
             if n_left:
                 best = BinCut((score - unsplit) * share, column, n_left, gaps_left, left)
     return best
+
+
+@kernel(inline=True)
+def _drawn_cut(cells: Array, draw: float) -> int:
+    """One of those between the node's lowest and highest bin."""
+    low, high = 0, len(cells) - 1
+    while low < high and not cells[low]:
+        low += 1
+    while high > low and not cells[high]:
+        high -= 1
+    return low + int(draw * (high - low))
 
 
 @kernel(inner=True)
@@ -220,15 +244,25 @@ def _order_levels(search: LevelSearch, column: int, cells: Array) -> int:
 
 @kernel(inline=True)
 def _scan(
-    cells: Array, first: int, left: int, total: int, least: float, l2: float, best: float
+    cells: Array,
+    first: int,
+    left: int,
+    total: int,
+    least: float,
+    best: float,
+    search: LevelSearch,
+    column: int,
+    only_cut: int,
 ) -> tuple[float, int, int]:
     """Of the cuts after cells from `first` on: the best score above `best`, the cells on its left
-    (0 if none), and their packed sum.
+    (0 if none), and their packed sum. Beside `only_cut`, gaps may still be parted from the rest.
     """
     slope, curvature = float(total >> 32), float(total & LOW_HALF)
-    best_count, best_left = 0, 0
+    best_count, best_left, l2, direction = 0, 0, search.l2, search.directions[column]
     for at in range(len(cells)):
         left += cells[at]
+        if only_cut >= 0 and at != only_cut and at != search.binning.n_bins[column] - 1:
+            continue
         left_slope, left_curvature = float(left >> 32), float(left & LOW_HALF)
         right_slope, right_curvature = slope - left_slope, curvature - left_curvature
         left_divisor, right_divisor = left_curvature + l2, right_curvature + l2
@@ -238,6 +272,9 @@ def _scan(
             and min(left_curvature, right_curvature) >= least
             and at >= first
         ):
+            fall = direction * (left_slope * right_divisor - right_slope * left_divisor)
+            if fall > 0 and abs(search.binning.keys[column, at]) < CODE_EDGE:
+                continue
             best = score / (left_divisor * right_divisor) * (1 + 1e-12)
             best_count = at + 1
             best_left = left

@@ -8,6 +8,7 @@ import numpy as np
 
 from dtexp.jit import Array, kernel
 from dtexp.model.combination import softmax
+from dtexp.tree import Schema
 
 HUBER_QUANTILE = 0.9  # of the absolute residuals, past which the loss turns linear
 
@@ -141,3 +142,9 @@ REGRESSION_LOSSES: dict[str, Callable[[], Loss]] = {
     "absolute_error": AbsoluteError,
     "huber": Huber,
 }
+
+
+def loss_for(schema: Schema, name: str = "auto") -> Loss:
+    if schema.classes is not None:
+        return LogLoss(len(schema.classes))
+    return REGRESSION_LOSSES["squared_error" if name == "auto" else name]()

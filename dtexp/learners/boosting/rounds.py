@@ -1,6 +1,8 @@
 """Gradient boosting (Friedman 2001) with Newton steps on histograms."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -15,11 +17,12 @@ from dtexp.learners.boosting.binning import find_binning
 from dtexp.learners.boosting.builder import TreeBuilder, Units
 from dtexp.learners.boosting.histograms import LOW_HALF, PACKED_TOTAL
 from dtexp.learners.boosting.losses import Loss, Slopes
+from dtexp.learners.boosting.recipe import Recipe
 from dtexp.parallel import Team, count_threads, stop_if_cancelled
-from dtexp.settings.algorithms import BoostingSettings
 from dtexp.tree import Tree
 
 BLOCK = 4096  # rows summed together; shards hold whole blocks, so sums do not depend on threads
+N_DRAWS = 251  # of random cuts, for a tree; a prime, so that no column keeps meeting one
 FEWEST_CELLS_A_THREAD = 500_000
 
 
@@ -31,39 +34,30 @@ class Boosted(NamedTuple):
     curves: dict[str, Array]
 
 
-def boost(training: Training, loss: Loss, settings: BoostingSettings) -> Boosted:
-    rng, rows = np.random.default_rng(settings.random_state), training.rows
+def boost(training: Training, loss: Loss, recipe: Recipe) -> Boosted:
+    rng, rows = np.random.default_rng(recipe.random_state), training.rows
     held = rows[:0]
-    if settings.early_stopping is not None:
-        kept, left_out = training.splitter.of(rows).hold_out(settings.validation_fraction, rng)
+    if recipe.early_stopping is not None:
+        kept, left_out = training.splitter.of(rows).hold_out(recipe.validation_fraction, rng)
         rows, held = rows[kept], rows[left_out]
         if not len(held):
             raise DtexpError(
                 "algo.early_stopping needs two rows, groups or times, to hold one back."
             )
-    n_blocks = math.ceil(len(rows) / BLOCK)
-    n_shards = min(
-        count_threads(settings.n_jobs),
-        n_blocks,
-        1 + len(rows) * training.values.shape[1] // FEWEST_CELLS_A_THREAD,
-    )
-    bounds = [BLOCK * (n_blocks * at // n_shards) for at in range(n_shards + 1)]
-    with Team(n_shards) as team:
-        booster = _Booster(training, rows, bounds, loss, settings, rng, team)
+    with boosting(training, rows, loss, recipe, rng) as booster:
         held_scores = np.repeat(booster.start[:, None], len(held), axis=1)
         trees, train_losses, valid_losses = [], [], []
-        booster.find_slopes()
-        for n_rounds in range(1, settings.n_estimators + 1):
-            grown = booster.grow_round()
+        for n_rounds in range(1, recipe.n_estimators + 1):
+            grown = [booster.as_tree(*each) for each in booster.grow_round()]
             trees += grown
             train_losses.append(booster.find_slopes())
-            if settings.early_stopping is not None:
+            if recipe.early_stopping is not None:
                 for output, tree in enumerate(grown):
                     steps = tree.router.blend(training.values, tree.value, held)
                     held_scores[output] += steps[:, 0]
                 losses = loss.slopes(training.targets[held], held_scores).losses
                 valid_losses.append(np.average(losses, weights=training.weights[held]))
-                if n_rounds - 1 - np.argmin(valid_losses) >= settings.early_stopping:
+                if n_rounds - 1 - np.argmin(valid_losses) >= recipe.early_stopping:
                     break
     curves = {"boosting/train_loss": np.array(train_losses)}
     if valid_losses:
@@ -72,8 +66,24 @@ def boost(training: Training, loss: Loss, settings: BoostingSettings) -> Boosted
     return Boosted(booster.start, trees, curves)
 
 
-class _Booster:
-    """The scores of the growing rows. Lists have one entry a shard."""
+@contextmanager
+def boosting(
+    training: Training, rows: Array, loss: Loss, recipe: Recipe, rng: np.random.Generator
+) -> Iterator["Booster"]:
+    """A booster at its start, with its threads."""
+    n_blocks = math.ceil(len(rows) / BLOCK)
+    n_shards = min(
+        count_threads(recipe.n_jobs),
+        n_blocks,
+        1 + len(rows) * training.values.shape[1] // FEWEST_CELLS_A_THREAD,
+    )
+    bounds = [BLOCK * (n_blocks * at // n_shards) for at in range(n_shards + 1)]
+    with Team(n_shards) as team:
+        yield Booster(training, rows, bounds, loss, recipe, rng, team)
+
+
+class Booster:
+    """The scores of some rows. Lists have one entry a shard."""
 
     def __init__(
         self,
@@ -81,25 +91,38 @@ class _Booster:
         rows: Array,
         bounds: list[int],
         loss: Loss,
-        settings: BoostingSettings,
+        recipe: Recipe,
         rng: np.random.Generator,
         team: Team,
     ) -> None:
         self.loss = loss
-        self.settings = settings
+        self.recipe = recipe
         self.rng = rng
         self.team = team
         self.cuts = bounds[1:-1]
         self.schema = replace(training.schema, classes=None)  # each tree predicts a number
-        self.all_targets, self.all_weights = training.targets[rows], training.weights[rows]
+        self.all_targets = training.targets[rows]
         self.targets = np.split(self.all_targets, self.cuts)
-        self.weights = np.split(self.all_weights, self.cuts)
-        self.start = loss.start(self.all_targets, self.all_weights)
-        self.scores = [np.repeat(self.start[:, None], len(part), axis=1) for part in self.targets]
-        self.total_weight = float(self.all_weights.sum())
         self.counts = 1.0 if training.counts is None else training.counts[rows]
-        binning = find_binning(training, rows, settings.max_bins, rng)
-        self.builder = TreeBuilder(binning, training, np.split(rows, self.cuts), settings, team)
+        self.is_monotone, self.is_guarded = bool(training.monotone), bool(training.guarded)
+        binning = find_binning(training, rows, recipe.max_bins, rng)
+        self.builder = TreeBuilder(binning, training, np.split(rows, self.cuts), recipe, team)
+        self.restart(training.weights[rows])
+
+    def restart(self, weights: Array) -> None:
+        """Rows without weight teach nothing, but are scored as the others are."""
+        self.all_weights, self.weights = weights, np.split(weights, self.cuts)
+        self.total_weight = float(weights.sum())
+        self.start = self.loss.start(self.all_targets, weights)
+        self.scores = [np.repeat(self.start[:, None], len(part), axis=1) for part in self.targets]
+        self.builder.expect(self.total_weight * self.recipe.subsample)
+        self.find_slopes()
+
+    def mistakes(self) -> Array:
+        """Each row's loss, in a measure that stays the same from round to round."""
+        if self.loss.refits_leaves:
+            return np.abs(self.all_targets - np.concatenate(self.scores, axis=1)[0])
+        return np.concatenate([slopes.losses for slopes in self.slopes])
 
     def find_slopes(self) -> float:
         """Take the slopes at the present scores, and return the mean loss."""
@@ -120,21 +143,24 @@ class _Booster:
         self.scales = PACKED_TOTAL / np.maximum(totals[1:], 1e-150).reshape(-1, 2)
         return float(totals[0] / self.total_weight)
 
-    def grow_round(self) -> list[Tree]:
+    def grow_round(self) -> Iterator[tuple[Array, float]]:
+        """Each output's nodes, and the scale of their gains. The next overwrites their sides."""
         weights = self.weights
-        if self.settings.subsample < 1:
-            drawn = self.rng.random(len(self.all_weights)) < self.settings.subsample
-            weights = np.split(self.all_weights * drawn, self.cuts)
-        return [self._grow(output, weights) for output in range(len(self.start))]
+        if self.recipe.subsample < 1:
+            drawn = self.rng.random(len(self.all_weights)) < self.recipe.subsample
+            kept = self.all_weights * drawn
+            weights = np.split(kept, self.cuts) if self.cuts else [kept]
+        return (self._grow(output, weights) for output in range(len(self.start)))
 
-    def _grow(self, output: int, weights: list[Array]) -> Tree:
+    def _grow(self, output: int, weights: list[Array]) -> tuple[Array, float]:
         stop_if_cancelled()
-        settings, builder, n_columns = self.settings, self.builder, len(self.schema.features)
+        recipe, builder, n_columns = self.recipe, self.builder, len(self.schema.features)
         slope_scale, curvature_scale = self.scales[output].tolist()
         columns = np.arange(n_columns)
-        if settings.colsample < 1:
-            n_drawn = max(round(settings.colsample * n_columns), 1)
+        if recipe.colsample < 1:
+            n_drawn = max(round(recipe.colsample * n_columns), 1)
             columns = np.sort(self.rng.choice(n_columns, n_drawn, replace=False))
+        draws = self.rng.random(N_DRAWS * recipe.random_cuts)
 
         def pack(at: int) -> None:
             descent, curvature, _ = self.slopes[at]
@@ -148,24 +174,29 @@ class _Booster:
 
         gain_scale = curvature_scale / slope_scale / slope_scale
         units = Units(
-            settings.l2_regularization * curvature_scale,
+            recipe.l2_regularization * curvature_scale,
             curvature_scale,
             self.loss.most_curvature * curvature_scale,
-            self._noise(output, weights) / gain_scale if builder.is_guarded.any() else 1.0,
+            self._noise(output, weights) / gain_scale if self.is_guarded else 1.0,
         )
-        nodes, depths = builder.grow(columns, units, pack)
-        curvature = (nodes["packed"] & LOW_HALF) / curvature_scale + settings.l2_regularization
+        nodes, depths = builder.grow(columns, draws, units, pack)
+        curvature = (nodes["packed"] & LOW_HALF) / curvature_scale + recipe.l2_regularization
         nodes["step"] = (nodes["packed"] >> 32) / slope_scale / np.maximum(curvature, 1e-3)
         if self.loss.refits_leaves:
             self._refit_leaves(nodes, depths, weights)
-        nodes["step"] *= settings.learning_rate
+        if self.is_monotone:
+            builder.keep_monotone(nodes)
+        nodes["step"] *= recipe.learning_rate
         self.team.each(
             lambda at: histograms.add_steps(
                 builder.shards[at], nodes, depths, self.scores[at][output]
             )
         )
-        tree = builder.as_tree(nodes, self.schema, gain_scale)
-        if settings.new_gaps == "shared":
+        return nodes, gain_scale
+
+    def as_tree(self, nodes: Array, gain_scale: float) -> Tree:
+        tree = self.builder.as_tree(nodes, self.schema, gain_scale)
+        if self.recipe.new_gaps == "shared":
             share_new_gaps(tree)
         return tree
 
@@ -185,7 +216,10 @@ class _Booster:
             )
             own = np.concatenate([weights[at][rows] for at, rows in parts])
             step = self.loss.best_step(residuals[own > 0], own[own > 0])
-            nodes[leaf].step = step * own.sum() / (own.sum() + self.settings.l2_regularization)
+            nodes[leaf].step = step * own.sum() / (own.sum() + self.recipe.l2_regularization)
+        for node in np.flatnonzero(nodes["first_child"])[::-1] if self.is_monotone else ():
+            children = nodes[nodes[node].first_child :][:2]  # whose middle bounds those below
+            nodes[node].step = np.average(children["step"], weights=children["n_rows"])
 
 
 @kernel

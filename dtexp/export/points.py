@@ -1,0 +1,69 @@
+"""A scorecard's table of points."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from dtexp.export.paths import rule_text, ways_to_leaves
+from dtexp.export.rates import Rates, Sample
+from dtexp.jit import Array
+from dtexp.model import Model
+from dtexp.tree import Tree
+from dtexp.wording import figure
+
+BASE, OTHERWISE = "(base)", "(any)"
+NO_LINE = "missing, where no line has it; an unseen level counts as missing"
+
+
+def points_table(model: Model, samples: Mapping[str, Sample | None]) -> pd.DataFrame:
+    """The base points, each column's lines, and what a cell scores that has no line."""
+    base = {"column": BASE, "range": "every row", "points": model.combination.start[0]}
+    rest = {"column": OTHERWISE, "range": NO_LINE, "points": 0}
+    parts = [_lines(model, tree, samples) for tree in model.trees if tree.n_leaves > 1]
+    table = pd.concat([pd.DataFrame([base]), *parts, pd.DataFrame([rest])], ignore_index=True)
+    table.loc[0, "range"] += f"; {scale_text(model)}"
+    return table.astype({"points": np.int64})
+
+
+def scale_text(model: Model) -> str:
+    given, classes = model.origin.params, model.schema.classes or ()
+    score, odds, step = (
+        figure(given[key], 6) for key in ("base_score", "base_odds", "points_to_double")
+    )
+    positive = classes[model.decision.positive or 0]
+    return (
+        f"{score} points mean odds of {odds} to 1 against {positive}, and {step} more double them"
+    )
+
+
+def _lines(model: Model, tree: Tree, samples: Mapping[str, Sample | None]) -> pd.DataFrame:
+    assert tree.marks is not None
+    ways = list(ways_to_leaves(tree))
+    leaves = [way.node for way in ways]
+    columns = {
+        "column": tree.schema.names[tree.fork(0).question.feature],
+        "range": [rule_text(way.gates.values()) for way in ways],
+        "points": tree.marks[leaves],
+    }
+    for part, sample in samples.items():
+        rates = Rates.of_positives(sample, tree, model.decision.positive or 0)
+        rates = replace(rates, sums=rates.sums[:, leaves])
+        figures = rates.figures("positive_rate") | _evidence(rates)
+        columns |= {f"{part}_{name}": each for name, each in figures.items() if "lift" not in name}
+    return pd.DataFrame(columns)
+
+
+def _evidence(rates: Rates) -> dict[str, Array]:
+    """The weight of evidence and the information value. A class that a line lacks counts as ½."""
+    weight, hits = rates.sums[1], rates.sums[3]
+    all_hits = rates.total_weight * np.float64(rates.overall or 0)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        positives, negatives = (
+            np.where(weight > 0, np.where(each > 1e-9, each, 0.5), np.nan) / total
+            for each, total in ((hits, all_hits), (weight - hits, rates.total_weight - all_hits))
+        )
+        evidence = np.log(negatives / positives)
+        value = (negatives - positives) * evidence
+    return {"woe": evidence, "iv": value, "column_iv": np.full(len(value), np.nansum(value))}

@@ -1,0 +1,48 @@
+"""A rule list's table: what each rule decides, and what the list has caught by then."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from dtexp.export.paths import firing_way, rule_text
+from dtexp.export.rates import Rates, Sample
+from dtexp.jit import Array
+from dtexp.model import Model
+
+OTHERWISE = "all other rows"
+
+
+def rule_list_table(model: Model, samples: Mapping[str, Sample | None]) -> pd.DataFrame:
+    """A rule's own figures are of the rows that no earlier rule took."""
+    classes, positive = model.schema.classes or (), model.decision.positive or 0
+    ways = list(map(firing_way, model.trees))
+    estimates = np.array([tree.estimate[0] for tree in model.trees])
+    columns = {
+        "rule": np.arange(1, len(ways) + 1),
+        "conditions": [*(rule_text(way.gates.values()) for way in ways[:-1]), OTHERWISE],
+        "prediction": [classes[label] for label in model.decision.choose(estimates)],
+        f"p_{classes[positive]}": estimates[:, positive],
+    }
+    for part, sample in samples.items():
+        numbers = None if sample is None else model.tags(sample.values)
+        found = [
+            Rates.of_positives(sample and sample.of(numbers > at), tree, positive)  # type: ignore[operator]
+            for at, tree in enumerate(model.trees)
+        ]
+        sums = np.column_stack(
+            [each.sums[:, way.node] for each, way in zip(found, ways, strict=True)]
+        )
+        own = _figures(replace(found[0], sums=sums))
+        so_far = _figures(replace(found[0], sums=np.cumsum(sums, axis=1)))
+        columns |= {f"{part}_{name}": each for name, each in own.items()}
+        for name in ("coverage", "positive_rate", "lift", "positives_caught"):
+            columns[f"{part}_cumulative_{name}"] = so_far[name]
+    return pd.DataFrame(columns)
+
+
+def _figures(rates: Rates) -> dict[str, Array]:
+    figures = rates.figures("positive_rate")
+    caught = np.nan_to_num(figures["coverage"] * figures["lift"])
+    return figures | {"positives_caught": caught}

@@ -1,0 +1,142 @@
+"""Choosing the settings that were left open, by quick trials on held-out training rows."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dtexp.grow.training import Training
+from dtexp.jit import Array
+from dtexp.learners.boosting.losses import Loss
+from dtexp.learners.boosting.recipe import Recipe
+from dtexp.learners.boosting.rounds import Booster, boosting
+
+Shape = tuple[int, float, bool]  # a depth, a share of the columns, and whether cuts are random
+
+SEARCHED = ("n_estimators", "learning_rate", "max_depth")
+LARGE = 20_000  # rows, from which a table takes finer bins and longer steps
+SHAPES: tuple[Shape, ...] = ((2, 0.3, True), (4, 0.3, True), (6, 0.8, False))
+LARGE_SHAPES: tuple[Shape, ...] = ((4, 0.5, False), (8, 0.8, False))
+N_FOLDS, ENOUGH_HELD_ROWS = 4, 3000
+TRIAL_RATE, MOST_TRIAL_ROUNDS, PATIENCE = 0.12, 250, 12
+SLOWER = 4  # the final rate is so many times less than a trial's, if the rounds allow
+MOST_RATE, MOST_ROUNDS, MOST_TREES = 0.5, 500, 4000
+LEAST_EVIDENCE = 2.0  # in nats; chance gives more about one time in thirty
+
+
+class Choice(NamedTuple):
+    recipe: Recipe
+    chosen: dict[str, float]
+    # Whether a trial foretold held-out rows better than chance, or none could be held out.
+    beats_chance: bool = True
+
+
+class _Trial(NamedTuple):
+    loss: float
+    distance: float  # the rounds that reached it, times the rate
+    start_loss: float
+    n_held: float
+
+
+def choose(
+    training: Training,
+    loss: Loss,
+    settings: Mapping[str, Any],
+    shapes: Sequence[Shape] | None = None,
+    trial_rate: float = TRIAL_RATE,
+) -> Choice:
+    """`settings` that are absent or "auto" are open."""
+    given = {key: settings[key] for key in Recipe._fields if settings.get(key, "auto") != "auto"}
+    if "min_samples_leaf" in given:
+        given["min_samples_leaf"] = training.least_cases(given["min_samples_leaf"])
+    if given.keys() >= set(SEARCHED):
+        return Choice(Recipe(**given), {})
+    n_rows = len(training.rows)
+    is_large = n_rows >= LARGE
+    usual = {
+        "min_samples_leaf": 20 if is_large else min(5, max(n_rows // 10, 1)),
+        "l2_regularization": 1.0,
+        "subsample": 1.0 if is_large else 0.7,
+        "max_bins": 255 if is_large else 64,
+    }
+    most_rounds = min(MOST_ROUNDS, max(MOST_TREES // training.width, 20))
+    rate = max(trial_rate * (1 + is_large), given.get("learning_rate", 0))
+    farthest = given.get("n_estimators", most_rounds) * given.get("learning_rate", MOST_RATE)
+    quick = {"n_estimators": min(MOST_TRIAL_ROUNDS, most_rounds, math.ceil(farthest / rate))}
+    quick |= {"learning_rate": rate}
+    least_share = min(2 / training.values.shape[1], 1)  # a tree of one column has no choice
+    shaped = (
+        {"max_depth": depth, "colsample": round(max(share, least_share), 2), "random_cuts": random}
+        for depth, share, random in shapes or (LARGE_SHAPES if is_large else SHAPES)
+    )
+    trials = {
+        recipe: _try(training, loss, recipe)
+        for recipe in dict.fromkeys(Recipe(**usual | each | given | quick) for each in shaped)
+    }
+    recipe, best = min(trials.items(), key=lambda pair: pair[1].loss)
+    recipe = recipe._replace(**_pace(best.distance, rate / SLOWER, most_rounds, given))
+    names = [*SEARCHED, "colsample", "random_cuts", *usual]
+    chosen = {name: getattr(recipe, name) for name in names if name not in given}
+    return Choice(recipe, chosen, _beats_chance(best, training))
+
+
+def _pace(distance: float, rate: float, most_rounds: int, given: dict[str, Any]) -> dict[str, Any]:
+    """Rounds and a rate that go that far, unless early stopping is to decide."""
+    if given.get("early_stopping") is not None:
+        rate, n_rounds = 2 * rate, 2 * most_rounds
+    elif "learning_rate" in given:
+        n_rounds = min(math.ceil(distance / given["learning_rate"]), most_rounds)
+    else:
+        n_rounds = given.get("n_estimators", min(round(distance / rate), most_rounds))
+        rate = float(f"{min(distance / n_rounds, MOST_RATE):.2g}")
+    paced = {"n_estimators": n_rounds, "learning_rate": rate}
+    return {key: given.get(key, value) for key, value in paced.items()}
+
+
+def _try(training: Training, loss: Loss, recipe: Recipe) -> _Trial:
+    rng, rows = np.random.default_rng([recipe.random_state, 2]), training.rows
+    splits = training.splitter.of(rows).folds(N_FOLDS, rng)[::-1]  # in time, the latest first
+    if not splits:
+        return _Trial(0.0, recipe.learning_rate * min(recipe.n_estimators, 50), 0.0, 0)
+    n_used = 1 + np.searchsorted(np.cumsum([len(held) for _, held in splits]), ENOUGH_HELD_ROWS)
+    weights, curves = training.weights[rows], []
+    with boosting(training, rows, loss, recipe, rng) as booster:
+        for learning, held in splits[:n_used]:
+            booster.restart(_only(weights, learning))
+            curves.append(_held_out_losses(booster, _only(weights, held)))
+    # A fold that stopped early is taken to worsen no further.
+    length = max(map(len, curves))
+    losses = sum(np.pad(curve, (0, length - len(curve)), "edge") for curve in curves)
+    n_rounds = 1 + int(np.argmin(losses[1:]))
+    held = rows[np.concatenate([held for _, held in splits[:n_used]])]
+    total = training.weights[held].sum()
+    n_held = len(held) if training.counts is None else training.counts[held].sum()
+    return _Trial(
+        losses[n_rounds] / total, n_rounds * recipe.learning_rate, losses[0] / total, n_held
+    )
+
+
+def _only(weights: Array, kept: Array) -> Array:
+    own = np.zeros(len(weights))
+    own[kept] = weights[kept]
+    return own
+
+
+def _held_out_losses(booster: Booster, weights: Array) -> list[float]:
+    """At the start and after each round, until they have long stopped falling."""
+    losses, best = [float(booster.mistakes() @ weights)], 0
+    while len(losses) <= min(booster.recipe.n_estimators, best * 3 // 2 + PATIENCE):
+        for _ in booster.grow_round():
+            pass
+        booster.find_slopes()
+        losses.append(float(booster.mistakes() @ weights))
+        best = len(losses) - 1 if losses[-1] < losses[best] else best
+    return losses
+
+
+def _beats_chance(trial: _Trial, training: Training) -> bool:
+    saved = trial.start_loss - trial.loss
+    if training.schema.is_regression:  # as a Gaussian's log likelihood
+        saved /= 2 * trial.start_loss or 1
+    return not trial.n_held or saved * trial.n_held >= LEAST_EVIDENCE

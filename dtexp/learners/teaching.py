@@ -1,0 +1,99 @@
+"""Taught rows: the real ones and many like them, each with what an ensemble makes of it.
+
+A small model fails by chance more than by greed, and these rows have no chance in their targets
+(Breiman and Shang 1996).
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dtexp.grow.criteria import INFO_GAIN, SQUARED_ERROR
+from dtexp.grow.grower import Grower
+from dtexp.grow.plain_cuts import with_plain_cuts
+from dtexp.grow.search.workspace import Rules, Workspace
+from dtexp.grow.training import Training
+from dtexp.jit import Array
+from dtexp.learners.bagging import Bagging
+from dtexp.learners.boosting.choosing import LARGE, choose
+from dtexp.learners.boosting.losses import loss_for
+from dtexp.learners.boosting.rounds import boost
+from dtexp.learners.look_alikes import look_alikes
+from dtexp.model import Model
+from dtexp.model.combination import Combination
+from dtexp.model.decision import Decision
+from dtexp.model.model import Origin
+from dtexp.tree import Tree
+
+NEW_ROWS, MOST_COPIES, MOST_REAL_ROWS = 20_000, 120, 60_000
+FOREST_TREES, FOREST_SHARE = 60, 0.3
+
+
+class Lesson(NamedTuple):
+    real: Training  # with its plain cuts
+    values: Array
+    weights: Array  # which add up to the real rows'
+    estimates: Array  # by the teacher, for each row
+    beats_chance: bool
+
+    def as_training(self, rows: Array | slice, targets: Array, shares: Array | float) -> Training:
+        """Those rows, each with a target and that share of its weight."""
+        values, weights = np.asfortranarray(self.values[rows]), self.weights[rows] * shares
+        unsplit: dict[str, Any] = {"groups": None, "times": None, "counts": None}
+        return replace(
+            self.real,
+            values=values,
+            targets=targets,
+            weights=weights,
+            own_ranks={},
+            guarded=(),
+            **unsplit,
+        )
+
+
+def teach(training: Training, settings: Mapping[str, Any]) -> Lesson:
+    """The teacher is boosting and, on a small table, a forest too."""
+    seed, n_jobs, rows = settings["random_state"], settings["n_jobs"], training.rows
+    training = with_plain_cuts(training, int(np.clip(2 * math.sqrt(len(rows)), 48, 240)))
+    rng, loss = np.random.default_rng([seed, 3]), loss_for(training.schema)
+    asked = {"random_state": seed, "n_jobs": n_jobs, "max_bins": 255, "new_gaps": "heaviest"}
+    recipe, _, beats_chance = choose(training, loss, asked)
+    start, trees, _ = boost(training, loss, recipe)
+
+    if len(rows) > MOST_REAL_ROWS:
+        rows = np.sort(rng.choice(rows, MOST_REAL_ROWS, replace=False))
+    criterion = SQUARED_ERROR if training.schema.is_regression else INFO_GAIN
+    grower, values = Grower(training, criterion, new_gaps="heaviest"), training.values[rows]
+    n_copies = min(round(NEW_ROWS / len(rows)), MOST_COPIES)
+    if n_copies:
+        values = look_alikes(training.schema, values, _gains_alone(grower), n_copies, rng)
+    weights = np.tile(training.weights[rows], 1 + n_copies)
+    weights *= training.weights.sum() / weights.sum()
+
+    def estimates_of(members: list[Tree], how: Combination) -> Array:
+        teacher = Model(training.schema, tuple(members), how, Decision(), Origin("", {}, seed))
+        return teacher.estimate(values, n_jobs)
+
+    estimates = estimates_of(trees, Combination("sum", tuple(start.tolist())))
+    if len(training.rows) < LARGE and beats_chance:
+        n_features = len(training.schema.features)
+        n_drawn = n_features // 3 if training.schema.is_regression else math.isqrt(n_features)
+        rules = Rules(min_samples_leaf=2.0, max_features=max(n_drawn, 1))
+        bagging = Bagging(training, FOREST_TREES, True, Combination("mean"), seed, n_jobs)
+        forest, _ = bagging.grow(replace(grower, rules=rules), False)
+        estimates += FOREST_SHARE * (estimates_of(forest, bagging.combination) - estimates)
+    return Lesson(training, values, weights, estimates, beats_chance)
+
+
+def _gains_alone(grower: Grower) -> Array:
+    """Of each column's best split at the root."""
+    schema, gains = grower.training.schema, np.zeros(len(grower.training.schema.columns))
+
+    def watch(_: int, work: Workspace) -> None:
+        np.maximum.at(gains, schema.sources, work.candidates["gain"] * work.candidates["valid"])
+
+    replace(grower, rules=Rules(max_depth=1)).grow_unordered(grower.training.rows, watch=watch)
+    return gains
