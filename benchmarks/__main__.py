@@ -3,7 +3,18 @@
 import argparse
 import warnings
 
-from benchmarks import commands, deploying, ensembles, files, quality, scaling, trees, trust
+from benchmarks import (
+    commands,
+    deploying,
+    ensembles,
+    files,
+    quality,
+    readable,
+    rule_lists,
+    scaling,
+    trees,
+    trust,
+)
 
 SUITES = {
     "cart": trees.against_scikit_learn,
@@ -23,6 +34,11 @@ SUITES = {
     "rare_positives": quality.rare_positives,
     "tree_quality": quality.trees,
     "ensemble_quality": quality.ensembles,
+    "readable": readable.yardstick,
+    "readable_credit": readable.credit,
+    "readable_targets": readable.other_targets,
+    "readable_rows": readable.rows,
+    "rule_lists": rule_lists.capture,
     "many_levels": trust.many_levels,
     "single_leaves": trust.single_leaves,
     "many_classes": trust.many_classes,
@@ -34,6 +50,7 @@ names = parser.parse_args().suites or list(SUITES)
 if unknown := set(names) - set(SUITES):
     parser.error(f"no such suite: {', '.join(unknown)}")
 warnings.simplefilter("ignore")
+warnings.showwarning = lambda *_: None  # some peers turn theirs on again
 for name in names:
     print(f"\n## {name}\n\n{SUITES[name].__doc__}")
     SUITES[name]()

@@ -16,6 +16,8 @@ from sklearn.datasets import make_classification
 from dtexp.data.files import read
 
 N_TEST = 20_000
+# The peers' usual boosting. Given these, dtexp searches for nothing.
+PLAIN_BOOSTING = {"n_estimators": 100, "learning_rate": 0.1, "max_depth": 6}
 
 
 def synthetic(n_rows: int, n_columns: int, n_classes: int = 2) -> tuple[np.ndarray, ...]:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.common import command, print_table, reference
+from benchmarks.common import PLAIN_BOOSTING, command, print_table, reference
 from dtexp import C45Classifier, GBDTClassifier
 from dtexp.export.sql import to_sql
 from tests import engines
@@ -26,7 +26,10 @@ def sql() -> None:
 
     def lines(folder: str) -> Iterator[list[Any]]:
         rows.to_csv(Path(folder, "rows.csv"), index=False)
-        for name, estimator in (("C4.5", C45Classifier()), ("GBDT", GBDTClassifier())):
+        for name, estimator in (
+            ("C4.5", C45Classifier()),
+            ("GBDT", GBDTClassifier(**PLAIN_BOOSTING)),
+        ):
             for training, X in (("blanked", blanked), ("whole", whole)):
                 model = estimator.fit(X[:-N_SCORED], y[:-N_SCORED]).model_
                 model.save(Path(folder, "model.json"))

@@ -10,7 +10,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import log_loss
 
 import dtexp
-from benchmarks.common import print_table, quickest, synthetic, versus
+from benchmarks.common import PLAIN_BOOSTING, print_table, quickest, synthetic, versus
 from dtexp.model.figures import measures
 
 HEADER = ["peer", "threads", "dtexp s", "peer s", "fit", "predict", "accuracy", "log loss"]
@@ -66,7 +66,7 @@ def boosting() -> None:
         "LightGBM": partial(LGBMClassifier, max_depth=6, num_leaves=64, verbose=-1),
         "XGBoost": partial(XGBClassifier, max_depth=6, learning_rate=0.1),
     }
-    print_table(HEADER, _race(dtexp.GBDTClassifier, rivals, 200_000, 28))
+    print_table(HEADER, _race(partial(dtexp.GBDTClassifier, **PLAIN_BOOSTING), rivals, 200_000, 28))
 
 
 def storage() -> None:

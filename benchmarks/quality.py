@@ -12,7 +12,7 @@ from sklearn.metrics import roc_auc_score
 
 import dtexp
 from benchmarks import peers
-from benchmarks.common import print_table, reference
+from benchmarks.common import PLAIN_BOOSTING, print_table, reference
 from dtexp.analysis.statistics import corrected_t_tests
 from dtexp.experiment.scores import Predictions, score
 from dtexp.model.decision import Decision
@@ -108,7 +108,7 @@ def ensembles() -> None:
                     partial(RandomForestClassifier, random_state=0),
                     pd.get_dummies(X),
                 ),
-                (dtexp.GBDTClassifier, lightgbm, X),
+                (partial(dtexp.GBDTClassifier, **PLAIN_BOOSTING), lightgbm, X),
             ):
                 pairs = (ours, X), (theirs, their_table)
                 areas = np.array(

@@ -5,7 +5,14 @@ from functools import partial
 from typing import Any
 
 import dtexp
-from benchmarks.common import extra_megabytes, print_table, quickest, synthetic, versus
+from benchmarks.common import (
+    PLAIN_BOOSTING,
+    extra_megabytes,
+    print_table,
+    quickest,
+    synthetic,
+    versus,
+)
 from dtexp.config.composing import compose
 from dtexp.experiment.job import prepare_job
 from dtexp.experiment.runner import run_job
@@ -16,7 +23,7 @@ LEARNERS = {
     "CART, unpruned": partial(dtexp.CARTClassifier, prune="none"),
     "CART": dtexp.CARTClassifier,
     "forest of 20": partial(dtexp.ForestClassifier, n_estimators=20),
-    "GBDT of 20": partial(dtexp.GBDTClassifier, n_estimators=20),
+    "GBDT of 20": partial(dtexp.GBDTClassifier, **PLAIN_BOOSTING | {"n_estimators": 20}),
 }
 
 

@@ -3,6 +3,7 @@
 import os
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -14,11 +15,15 @@ from sklearn.model_selection import KFold
 from sklearn.preprocessing import TargetEncoder
 
 import dtexp
-from benchmarks.common import command, print_table, reference
+from benchmarks.common import PLAIN_BOOSTING, command, print_table, reference
 from dtexp.resampling import Splitter
 
 N_TEST, N_SEEDS = 30_000, 5
-LEARNERS = (dtexp.CARTClassifier, dtexp.ForestClassifier, dtexp.GBDTClassifier)
+LEARNERS = (
+    dtexp.CARTClassifier,
+    dtexp.ForestClassifier,
+    partial(dtexp.GBDTClassifier, **PLAIN_BOOSTING),
+)
 SHAPES = [  # rows, levels, log odds of a positive, whether a few levels hold most rows
     (3000, 50, -1, False),
     (20_000, 50, -1, False),
@@ -120,7 +125,8 @@ def many_classes() -> None:
         data = "dataset=file", "dataset.path=data.csv", "dataset.task=classification"
         for algo in ("id3", "c45", "cart", "forest", "gbdt"):
             folds = f"eval.folds={2 if algo == 'gbdt' else 10}"
-            run = command(folder, "-m", "dtexp", *data, f"algo={algo}", folds)
+            plain = [f"algo.{key}={each}" for key, each in PLAIN_BOOSTING.items() if algo == "gbdt"]
+            run = command(folder, "-m", "dtexp", *data, f"algo={algo}", folds, *plain)
             scoring = command(folder, "-m", "dtexp", "predict", "last", "data.csv", "-o", "out.csv")
             command(folder, "-m", "dtexp", "export", "last", "--format", "json", "-o", "model.json")
             size = Path(folder, "model.json").stat().st_size / 1e6

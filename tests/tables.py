@@ -85,13 +85,11 @@ def estimates(estimator, X):
 
 
 def assert_same_answers(found, expected):
-    """Not every scorer gives a leaf, and SQL names it as a working column."""
-    if "dtexp_leaf" in found:
-        found = found.assign(leaf=found["dtexp_leaf"])
-    for name in (
-        expected.columns if "leaf" in found else expected.columns.drop("leaf", errors="ignore")
-    ):
-        cells = found[name].astype(int) if name == "leaf" else found[name]
+    """Not every scorer gives a leaf, a score or a rule, and SQL names it as a working column."""
+    tags = ("leaf", "score", "rule")
+    found = found.assign(**{tag: found[f"dtexp_{tag}"] for tag in tags if f"dtexp_{tag}" in found})
+    for name in expected.columns.drop([tag for tag in tags if tag not in found], errors="ignore"):
+        cells = found[name].astype(int) if name in tags else found[name]
         assert cells.tolist() == pytest.approx(expected[name].tolist(), abs=1e-9), name
 
 

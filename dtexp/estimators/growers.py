@@ -14,7 +14,7 @@ from dtexp.tree import Schema
 
 def build_grower(settings: dict[str, Any], training: Training) -> Grower:
     """A setting goes to the field of Rules or Grower that has its name."""
-    given = settings | {
+    given: dict[str, Any] = settings | {
         "multiway": settings["categorical"] == "multiway",
         "missing": MISSING[settings["missing"]],
         "min_samples_leaf": training.least_cases(settings["min_samples_leaf"]),

@@ -19,11 +19,14 @@ NO_LINE = "missing, where no line has it; an unseen level counts as missing"
 
 def points_table(model: Model, samples: Mapping[str, Sample | None]) -> pd.DataFrame:
     """The base points, each column's lines, and what a cell scores that has no line."""
-    base = {"column": BASE, "range": "every row", "points": model.combination.start[0]}
+    base = {
+        "column": BASE,
+        "range": f"every row; {scale_text(model)}",
+        "points": model.combination.start[0],
+    }
     rest = {"column": OTHERWISE, "range": NO_LINE, "points": 0}
     parts = [_lines(model, tree, samples) for tree in model.trees if tree.n_leaves > 1]
     table = pd.concat([pd.DataFrame([base]), *parts, pd.DataFrame([rest])], ignore_index=True)
-    table.loc[0, "range"] += f"; {scale_text(model)}"
     return table.astype({"points": np.int64})
 
 

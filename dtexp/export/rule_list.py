@@ -26,10 +26,12 @@ def rule_list_table(model: Model, samples: Mapping[str, Sample | None]) -> pd.Da
         f"p_{classes[positive]}": estimates[:, positive],
     }
     for part, sample in samples.items():
-        numbers = None if sample is None else model.tags(sample.values)
+        reaching = [sample] * len(ways)
+        if sample is not None:
+            numbers = model.tags(sample.values)
+            reaching = [sample.of(numbers > at) for at in range(len(ways))]
         found = [
-            Rates.of_positives(sample and sample.of(numbers > at), tree, positive)  # type: ignore[operator]
-            for at, tree in enumerate(model.trees)
+            Rates.of_positives(*pair, positive) for pair in zip(reaching, model.trees, strict=True)
         ]
         sums = np.column_stack(
             [each.sums[:, way.node] for each, way in zip(found, ways, strict=True)]

@@ -1,4 +1,4 @@
-"""A readable model as a table. A tree has a rule for each leaf, with how each fares on real rows."""
+"""A readable model as a table. A tree has a rule for each leaf."""
 
 import heapq
 from collections.abc import Iterable

@@ -23,7 +23,6 @@ from dtexp.tree.subtrees import Subtrees
 MOST_LABELS = 4  # a taught row stands once for each class, or else for so many drawn ones
 LEAST_WORTH = 1e-4  # of a leaf, as a share of the root's cost
 ENTROPY_SHARE = 0.2  # of the cost for two classes; the rest is for their order
-TEACHER_CASES = 300.0  # in an estimate, the teacher's weighs as much as so many real cases
 
 
 def grower_for(lesson: Lesson, settings: Mapping[str, Any], first_split: str | None) -> Grower:
@@ -39,8 +38,10 @@ def grower_for(lesson: Lesson, settings: Mapping[str, Any], first_split: str | N
     )
     criterion = SQUARED_ERROR if real.schema.is_regression else INFO_GAIN
     taught = _labelled(lesson, np.random.default_rng([settings["random_state"], 4]))
-    asked = {"first_split": first_split, "real": RealRows(real, least), "new_gaps": "heaviest"}
-    return Grower(taught, criterion, rules, **asked)  # type: ignore[arg-type]
+    counted = RealRows(real, least)
+    return Grower(
+        taught, criterion, rules, new_gaps="heaviest", first_split=first_split, real=counted
+    )
 
 
 def _labelled(lesson: Lesson, rng: np.random.Generator) -> Training:
@@ -65,7 +66,7 @@ def distil(lesson: Lesson, grower: Grower, settings: Mapping[str, Any]) -> Prune
     subtrees = Subtrees.of(grown, costs, settings["max_leaves"])
     sizes = np.arange(subtrees.costs.shape[1] - 1, fewest - 1, -1)
     size = max(subtrees.smallest_best(LEAST_WORTH * costs[0]) * lesson.beats_chance, fewest)
-    counted = _on_real_rows(grown, lesson.real, grower)
+    counted = _on_real_rows(grown, lesson, grower)
     if settings["new_gaps"] == "shared":
         share_new_gaps(counted)
     steps = Steps.of_subtrees(counted, [subtrees.leaves(each) for each in sizes.tolist()])
@@ -88,12 +89,12 @@ def _costs(tree: Tree, lesson: Lesson) -> Array:
     return ENTROPY_SHARE * costs + (1 - ENTROPY_SHARE) * lost * costs[0] / max(lost[0], 1e-12)
 
 
-def _on_real_rows(grown: Tree, real: Training, grower: Grower) -> Tree:
+def _on_real_rows(grown: Tree, lesson: Lesson, grower: Grower) -> Tree:
+    real = lesson.real
     own = replace(real, values=real.own_values)
     tree = with_impurities(recounted(grown, own, real.rows, real.weights), grower.criterion)
     if not tree.is_dense:  # too many classes to hold an estimate of each at each node
         return replace(tree, shrinkage=10.0)
-    # The real rows have ranked their own levels, so they would flatter those.
-    trust = tree.weight[:, None] / (tree.weight[:, None] + TEACHER_CASES) * (not real.own_ranks)
+    trust = lesson.trust(tree.weight)[:, None]
     tree = replace(tree, fitted=trust * tree.estimate + (1 - trust) * grown.estimate)
     return with_monotone_estimates(tree, real.directions) if real.monotone else tree

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from scipy.linalg import block_diag
 from scipy.optimize import isotonic_regression
 
 from dtexp.grow.criteria import INFO_GAIN, SQUARED_ERROR
@@ -22,7 +23,6 @@ Rule = tuple[Link, ...]
 
 TREES_A_RULE = 8
 LEAST_WORTH = 1e-3  # of a condition, as a share of the teacher's variance
-TEACHER_CASES = 300.0
 
 
 def mine_rules(lesson: Lesson, positive: int | None, settings: Mapping[str, Any]) -> list[Tree]:
@@ -32,89 +32,79 @@ def mine_rules(lesson: Lesson, positive: int | None, settings: Mapping[str, Any]
     """
     miner, rules = _Miner(lesson, positive or 0, settings), list[Rule]()
     for _ in range(settings["max_rules"] if lesson.beats_chance and positive is not None else 0):
-        n_before, rules = len(rules), miner.with_best_added(rules)
+        n_before, rules = len(rules), miner.with_best_added(rules, TREES_A_RULE)
         if len(rules) == n_before:
             break
     for rule in 2 * rules:
-        if rule in rules:
-            rules = miner.with_best_added([each for each in rules if each != rule], [rule])
+        if rule in rules:  # it stays in the pool, so the list gets no worse
+            rules = miner.with_best_added([each for each in rules if each != rule], 2)
     return miner.as_trees(rules)
 
 
 class _Miner:
     def __init__(self, lesson: Lesson, positive: int, settings: Mapping[str, Any]) -> None:
         real, self.positive, self.lesson = lesson.real, positive, lesson
-        self.risks = np.ascontiguousarray(lesson.estimates[:, positive])
+        risks, self.n_taught = lesson.estimates[:, positive].copy(), len(lesson.weights)
         self.least = real.least_cases(settings["min_samples_leaf"])
         self.directions = real.directions * (1 if positive else -1)
         self.rng = np.random.default_rng([settings["random_state"], 5])
-        taught = lesson.as_training(slice(None), self.risks, 1.0)
+        taught = lesson.as_training(slice(None), risks, 1.0)
         taught = replace(taught, schema=replace(real.schema, classes=None), monotone={})
-        limits = Rules(
-            settings["max_conditions"], min_samples_leaf=float(self.least), min_gain=1e-12
-        )
+        depth, least = settings["max_conditions"], float(self.least)
+        limits = Rules(max_depth=depth, min_samples_leaf=least, min_gain=1e-12)
         self.grower = Grower(taught, SQUARED_ERROR, limits, new_gaps="heaviest")
-        self.mean = float(np.average(self.risks, weights=lesson.weights))
-        self.price = LEAST_WORTH * float(lesson.weights @ (self.risks - self.mean) ** 2)
-        # Taught rows, then real ones: their taught weight, its positive part, and real weight.
-        self.amounts = np.zeros((len(self.risks) + len(real.rows), 3))
-        self.amounts[: len(self.risks), :2] = np.column_stack(
-            [lesson.weights, lesson.weights * self.risks]
+        self.mean = float(np.average(risks, weights=lesson.weights))
+        self.price = LEAST_WORTH * float(lesson.weights @ (risks - self.mean) ** 2)
+        # Taught rows, then real ones. A row has a weight and a positive part in its own columns.
+        cases, is_hit = real.weights[real.rows], real.targets[real.rows] == positive
+        self.amounts = block_diag(
+            np.column_stack([lesson.weights, lesson.weights * risks]),
+            np.column_stack([cases, cases * is_hit]),
         )
-        self.amounts[len(self.risks) :, 2] = real.weights[real.rows]
+        self.real_mean = float(np.average(is_hit, weights=cases))
         self.passes = cache(self._passes)
         self.pool: dict[Rule, Array] = {}  # each candidate's rows, as bits
 
-    def with_best_added(self, rules: list[Rule], known: list[Rule] | None = None) -> list[Rule]:
-        """The list with one more rule, if any is worth its conditions."""
+    def with_best_added(self, rules: list[Rule], n_trees: int) -> list[Rule]:
+        """The list with one more rule, if any is worth its conditions. More are mined first."""
         deciding = self._deciding(rules)
-        open_rows = np.flatnonzero(deciding[: len(self.risks)] == len(rules)).astype(np.uint32)
-        n_trees = TREES_A_RULE if known is None else TREES_A_RULE // 4
+        open_rows = np.flatnonzero(deciding[: self.n_taught] == len(rules)).astype(np.uint32)
         for rule in (rule for at in range(n_trees) for rule in self._mined(open_rows, at)):
-            for shorter in (rule, *(rule[:at] + rule[at + 1 :] for at in range(len(rule)))):
-                if shorter and shorter not in self.pool and self._is_monotone(shorter):
-                    self.pool[shorter] = np.bitwise_and.reduce(
-                        [self.passes(each) for each in shorter]
-                    )
+            for each in (rule, *(rule[:at] + rule[at + 1 :] for at in range(len(rule)))):
+                if each and each not in self.pool and self._is_monotone(each):
+                    self.pool[each] = np.bitwise_and.reduce(list(map(self.passes, each)))
         if not self.pool:
             return rules
-        candidates, inside = list(self.pool), np.zeros((len(self.pool), len(rules) + 1, 3))
-        for at, bits in enumerate(self.pool.values()):
-            _add_rows(bits, deciding, self.amounts, inside[at])
-        whole = np.column_stack(
-            [np.bincount(deciding, each, len(rules) + 1) for each in self.amounts.T]
-        )
-        prices = self.price * np.array([len(rule) for rule in candidates])
-        merits = [
-            self._merits(_inserted(whole, inside, at)) - prices for at in range(len(rules) + 1)
-        ]
-        place, best = np.unravel_index(np.argmax(merits), np.shape(merits))
-        if merits[place][best] <= self._merits(whole[None])[0]:
-            return rules if self._merits(whole[None])[0] > -np.inf else self._valid_start(rules)
+        candidates, whole = list(self.pool), self._sums(deciding, len(rules))
+        inside = np.zeros((len(candidates), *whole.shape))
+        for bits, sums in zip(self.pool.values(), inside, strict=True):
+            _add_rows(bits, deciding, self.amounts, sums)
+        prices = self.price * np.array(list(map(len, candidates)))
+        merits = np.array([self._merits(_inserted(whole, inside, at)) for at in range(len(whole))])
+        place, best = np.unravel_index(np.argmax(merits - prices), merits.shape)
+        if merits[place, best] - prices[best] <= self._merits(whole[None])[0]:
+            return rules
         return [*rules[:place], candidates[best], *rules[place:]]
 
-    def _valid_start(self, rules: list[Rule]) -> list[Rule]:
-        """Without a rule the later ones take its rows, and their rates may no longer fall."""
-        while rules:
-            deciding = self._deciding(rules)
-            whole = np.column_stack(
-                [np.bincount(deciding, each, len(rules) + 1) for each in self.amounts.T]
-            )
-            if self._merits(whole[None])[0] > -np.inf:
-                break
-            rules = rules[:-1]
-        return rules
+    def _sums(self, deciding: Array, n_rules: int) -> Array:
+        return np.column_stack(
+            [np.bincount(deciding, each, n_rules + 1) for each in self.amounts.T]
+        )
 
     def _merits(self, lists: Array) -> Array:
-        """For lists[list, rule, amount], the squared error saved; -∞ if a list breaks a limit."""
-        weight, hits, cases = np.moveaxis(lists, 2, 0)
+        """For lists[list, rule, amount], the squared error saved; -∞ if a list breaks a limit.
+
+        Rates must fall down the list, and each rule's must be above that of all rows.
+        """
+        weight, hits, cases, real_hits = np.moveaxis(lists, 2, 0)
         rates = hits / np.maximum(weight, 1e-12)
-        is_valid = (cases >= self.least - WEIGHT_TIE).all(axis=1) & (np.diff(rates) < 0).all(axis=1)
-        is_valid &= (rates[:, :-1] > self.mean).all(axis=1)
-        return np.where(is_valid, (weight * rates**2).sum(axis=1), -np.inf)
+        is_risky = (rates > self.mean) & (real_hits > cases * self.real_mean)
+        is_valid = (cases >= self.least - WEIGHT_TIE).all(axis=1) & is_risky[:, :-1].all(axis=1)
+        is_valid &= (np.diff(rates) < 0).all(axis=1)
+        return np.where(is_valid, (hits * rates).sum(axis=1), -np.inf)
 
     def _mined(self, rows: Array, number: int) -> Iterator[Rule]:
-        """The ways to a tree's risky nodes. All but the first tree draw their rows and columns."""
+        """The ways to a tree's risky nodes. All but the first tree draw their columns."""
         grower, n_columns = self.grower, len(self.directions)
         if number:
             drawn = max(round(n_columns * self.rng.uniform(0.15, 0.6)), 1)
@@ -156,19 +146,14 @@ class _Miner:
     def as_trees(self, rules: list[Rule]) -> list[Tree]:
         """Each is counted on the real rows that no earlier rule took."""
         real = replace(self.lesson.real, values=self.lesson.real.own_values)
-        deciding, n_taught = self._deciding(rules), len(self.risks)
-        weight, hits, cases = (
-            np.bincount(deciding, each, len(rules) + 1) for each in self.amounts.T
-        )
-        is_hit = real.targets[real.rows] == self.positive
-        real_hits = np.bincount(deciding[n_taught:], real.weights[real.rows] * is_hit, len(cases))
-        # The real rows have ranked their own levels, so they would flatter those.
-        trust = cases / (cases + TEACHER_CASES) * (not real.own_ranks)
+        deciding = self._deciding(rules)
+        weight, hits, cases, real_hits = self._sums(deciding, len(rules)).T
+        trust = self.lesson.trust(cases)
         rates = trust * real_hits / cases + (1 - trust) * hits / weight
         rates = np.clip(isotonic_regression(rates, weights=cases, increasing=False).x, 0, 1)
         trees = []
         for at, (rule, rate) in enumerate(zip([*rules, ()], rates, strict=True)):
-            rows = real.rows[deciding[n_taught:] >= at]
+            rows = real.rows[deciding[self.n_taught :] >= at]
             tree = with_impurities(
                 recounted(chain(real.schema, rule), real, rows, real.weights), INFO_GAIN
             )
@@ -190,7 +175,7 @@ def _link(tree: Tree, node: int, branch: int) -> Link:
 
 def _inserted(whole: Array, inside: Array, place: int) -> Array:
     """Each candidate's list, were it put at that place: it takes its rows from the later rules."""
-    earlier = np.broadcast_to(whole[:place], (len(inside), place, 3))
+    earlier = np.broadcast_to(whole[:place], (len(inside), *whole[:place].shape))
     taken = inside[:, place:]
     return np.concatenate(
         [earlier, taken.sum(axis=1, keepdims=True), whole[place:] - taken], axis=1
@@ -205,5 +190,5 @@ def _add_rows(bits: Array, deciding: Array, amounts: Array, sums: Array) -> None
         while rest:
             row = uint64(64 * word) + lowest_bit(rest)
             rest &= rest - uint64(1)
-            for at in range(3):
+            for at in range(4):
                 sums[deciding[row], at] += amounts[row, at]

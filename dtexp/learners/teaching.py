@@ -29,6 +29,8 @@ from dtexp.model.model import Origin
 from dtexp.tree import Tree
 
 NEW_ROWS, MOST_COPIES, MOST_REAL_ROWS = 20_000, 120, 60_000
+TRIAL_RATE = 0.2  # longer steps than boosting's own, as a small model misses the difference
+TEACHER_CASES = 300.0
 FOREST_TREES, FOREST_SHARE = 60, 0.3
 
 
@@ -38,6 +40,13 @@ class Lesson(NamedTuple):
     weights: Array  # which add up to the real rows'
     estimates: Array  # by the teacher, for each row
     beats_chance: bool
+
+    def trust(self, cases: Array) -> Array:
+        """The share of so many real cases in an estimate, beside the teacher's.
+
+        It is none where they have ranked their own levels, as they would flatter those.
+        """
+        return cases / (cases + TEACHER_CASES) * (not self.real.own_ranks)
 
     def as_training(self, rows: Array | slice, targets: Array, shares: Array | float) -> Training:
         """Those rows, each with a target and that share of its weight."""
@@ -60,7 +69,7 @@ def teach(training: Training, settings: Mapping[str, Any]) -> Lesson:
     training = with_plain_cuts(training, int(np.clip(2 * math.sqrt(len(rows)), 48, 240)))
     rng, loss = np.random.default_rng([seed, 3]), loss_for(training.schema)
     asked = {"random_state": seed, "n_jobs": n_jobs, "max_bins": 255, "new_gaps": "heaviest"}
-    recipe, _, beats_chance = choose(training, loss, asked)
+    recipe, _, beats_chance = choose(training, loss, asked, trial_rate=TRIAL_RATE)
     start, trees, _ = boost(training, loss, recipe)
 
     if len(rows) > MOST_REAL_ROWS:

@@ -33,8 +33,8 @@ def size_text(model: Model) -> str:
     if model.combination.kind == "first":
         return f"{plural(n_trees - 1, 'rule')}, {plural(n_leaves - 1, 'condition')}"
     if model.combination.kind == "points":
-        n_columns = n_trees * (n_leaves > 1)
-        return f"{plural(n_leaves * (n_leaves > 1), 'line')} of points for {plural(n_columns, 'column')}"
+        n_lines, n_columns = (n_leaves, n_trees) if n_leaves > 1 else (0, 0)
+        return f"{plural(n_lines, 'line')} of points for {plural(n_columns, 'column')}"
     return f"{plural(n_trees, 'tree')}, {plural(n_leaves, 'leaf', 'leaves')}"
 
 

@@ -210,7 +210,8 @@ def _check_schema(schema: Schema) -> None:
         require(n_kinds + bool(feature.special) < 2, "a feature is of two kinds")
         ranks_fit = feature.levels is not None and len(feature.ranks or ()) == len(feature.levels)
         require(
-            ranks_fit or (feature.ranks is None and (feature.special or at < len(schema.columns))),
+            ranks_fit
+            or (feature.ranks is None and (bool(feature.special) or at < len(schema.columns))),
             "a feature's ranks do not match its levels",
         )
 

@@ -17,11 +17,11 @@ MOST_LINES, MOST_LEVELS = 20, 4
 
 
 def listing_lines(model: Model) -> Iterator[str]:
-    table = rules_table(model, {})
+    records = rules_table(model, {}).to_dict("records")
     positive = (model.schema.classes or ())[model.decision.positive or 0]
     if model.combination.kind == "first":
         rows = [["", "rows", f"{positive}", "caught so far", ""]]
-        for tree, row in zip(model.trees, table.to_dict("records"), strict=True):
+        for tree, row in zip(model.trees, records, strict=True):
             words = rule_text(firing_way(tree).gates.values(), MOST_LEVELS)
             rates = (
                 f"{row[f'train_{name}']:.0%}"
@@ -37,13 +37,16 @@ def listing_lines(model: Model) -> Iterator[str]:
             )
         yield from aligned(rows, (4,))
         return
-    rows, n_lines = [["points", "rows", f"{positive}", ""], [table["points"][0], "", "", "base"]], 0
+    rows, n_lines = (
+        [["points", "rows", f"{positive}", ""], [records[0]["points"], "", "", "base"]],
+        0,
+    )
     for tree in (each for each in model.trees if each.n_leaves > 1):
         if n_lines and n_lines + tree.n_leaves > MOST_LINES:
             break
         for way in ways_to_leaves(tree):
             n_lines += 1
-            row, words = table.iloc[n_lines], rule_text(way.gates.values(), MOST_LEVELS)
+            row, words = records[n_lines], rule_text(way.gates.values(), MOST_LEVELS)
             rows.append(
                 [
                     f"{row['points']:+}",
@@ -54,7 +57,7 @@ def listing_lines(model: Model) -> Iterator[str]:
             )
     yield printable(scale_text(model))
     yield from aligned(rows, (3,))
-    if n_more := len(table) - 2 - n_lines:
+    if n_more := len(records) - 2 - n_lines:
         yield f"… and {n_more} more; `dtexp export last --format rules` has them all"
 
 

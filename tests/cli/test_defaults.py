@@ -142,7 +142,9 @@ def test_leave_one_out_can_be_asked_for_on_ten_rows(cli):
 
 
 def test_boosting_on_ten_rows_names_what_stops_it_and_takes_no_limit_on_depth(cli):
-    assert "algo.min_samples_leaf=20" in cli("dataset=debt", "algo=gbdt", "algo.max_depth=null")
+    given = "algo.max_depth=null", "algo.n_estimators=100", "algo.learning_rate=0.1"
+
+    assert "algo.min_samples_leaf=20" in cli("dataset=debt", "algo=gbdt", *given)
 
 
 def test_an_estimator_that_refuses_its_settings_gives_a_message(cli):

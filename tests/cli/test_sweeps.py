@@ -63,7 +63,8 @@ def test_one_sweep_tells_what_readability_costs(cli, data, metric):
     cli("experiment=readability_cost", f"dataset={data}", "eval.folds=3")
 
     table = leaderboard(cli)
-    assert set(table.algo) >= {"majority", "cart", "forest", "gbdt", "mlp"}
+    assert set(table.algo) >= {"majority", "cart", "distilled", "forest", "gbdt", "mlp"}
+    assert ({"scorecard", "rules"} <= set(table.algo)) == (metric == "roc_auc")
     assert (table.algo.iloc[-1], table.columns[1]) == ("majority", metric)
 
 

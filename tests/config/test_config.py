@@ -37,14 +37,20 @@ def defaults(owner):
     return {name: as_yaml(each.default) for name, each in parameters(owner).items()}
 
 
+def with_shared(path):
+    content = yaml.safe_load(path.read_bytes())
+    for name in content.get("defaults", ()):
+        if isinstance(name, str) and name != "_self_":
+            shared = with_shared(CONF / "shared" / f"{name.removeprefix('/shared/')}.yaml")["algo"]
+            assert not shared.items() & content["algo"].items()
+            content["algo"] = shared | content["algo"]
+    return content
+
+
 @pytest.mark.parametrize("option", OWNERS)
 def test_yaml_has_each_setting_with_its_default(option):
     group, name = option.split("/")
-    content = yaml.safe_load((CONF / f"{option}.yaml").read_bytes())
-    if "/shared/tree" in content.get("defaults", ()):
-        shared = yaml.safe_load((CONF / "shared" / "tree.yaml").read_bytes())["algo"]
-        assert not shared.items() & content["algo"].items()
-        content["algo"] = shared | content["algo"]
+    content = with_shared(CONF / f"{option}.yaml")
 
     expected = {
         key: value

@@ -14,21 +14,30 @@ from dtexp import (
     C45Classifier,
     CARTClassifier,
     CARTRegressor,
+    DistilledClassifier,
+    DistilledRegressor,
     DtexpError,
     ForestClassifier,
     ForestRegressor,
     GBDTClassifier,
     GBDTRegressor,
     ID3Classifier,
+    RuleListClassifier,
+    ScorecardClassifier,
 )
 from dtexp.pruning import CCP
 from tests.tables import mixed
+
+TAUGHT = DistilledClassifier, DistilledRegressor, ScorecardClassifier, RuleListClassifier
 
 
 def expected_failures(estimator):
     if isinstance(estimator, ID3Classifier):
         return {"check_class_weight_classifiers": "ID3 grows pure leaves, whatever a class weighs"}
     resamples = getattr(estimator, "prune", None) == "ccp_shrink" or hasattr(estimator, "bootstrap")
+    resamples |= getattr(estimator, "learning_rate", None) == "auto" or isinstance(
+        estimator, TAUGHT
+    )
     reason = (
         "inner folds and bootstraps draw rows, so copies of a row can part where a weight cannot"
     )
@@ -47,11 +56,20 @@ def expected_failures(estimator):
         ForestRegressor(n_estimators=10),
         GBDTClassifier(n_estimators=30),
         GBDTRegressor(n_estimators=30),
+        GBDTClassifier(n_estimators=30, learning_rate=0.1, max_depth=6),
+        GBDTRegressor(n_estimators=30, learning_rate=0.1, max_depth=6),
     ],
     expected_failed_checks=expected_failures,
 )
 @pytest.mark.filterwarnings("ignore::dtexp.DtexpNotice")
 def test_estimator_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.slow
+@parametrize_with_checks([each() for each in TAUGHT], expected_failed_checks=expected_failures)
+@pytest.mark.filterwarnings("ignore::dtexp.DtexpNotice")
+def test_estimator_checks_of_the_readable_learners(estimator, check):
     check(estimator)
 
 

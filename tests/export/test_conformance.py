@@ -10,10 +10,11 @@ import pytest
 
 import dtexp
 from dtexp.cli import dispatch
-from dtexp.tree.splits import ANY_VALUE
+from dtexp.tree.splits import CODE_EDGE
 from tests.tables import assert_same_answers
 
 COSTS = "algo.cost_matrix={good:{bad:3}}"
+CODES = "dataset.special={tenure:[-1,9999,7777]}"  # training never meets the last
 # A line is a target and a run's overrides.
 LEARNERS = [
     "three algo=id3 algo.max_depth=3",
@@ -33,6 +34,16 @@ LEARNERS = [
     f"two algo=gbdt algo.n_estimators=5 {COSTS}",
     "three algo=gbdt algo.n_estimators=3",
     "number algo=gbdt algo.n_estimators=5",
+    "two algo=distilled",
+    f"three algo=distilled algo.max_leaves=30 {COSTS}",
+    "number algo=distilled",
+    "two algo=scorecard",
+    f"two algo=rules {COSTS}",
+    f"two algo=scorecard dataset.positive=good {COSTS} {CODES}",
+    f"two algo=rules algo.max_rules=20 {CODES}",
+    f"number algo=cart prune=none algo.max_leaves=40 {CODES}",
+    f"three algo=id3 algo.max_depth=4 {CODES}",
+    f"two algo=gbdt algo.n_estimators=8 algo.colsample=1.0 {CODES}",
 ]
 AMOUNT, COUNT, COLOUR = '月收入 "税后"', "n'; DROP TABLE t; --", "收入[元] {x}"
 COLOURS = ["O'Neil", "甲<乙>&", "企业(本地)", "=1+1", "back\\", "south", "${env:HOME}"]
@@ -42,7 +53,7 @@ TARGETS = ("two", "three", "number")
 def table(seed, n_rows):
     """Only `count` and `code` have no gaps."""
     rng = np.random.default_rng(seed)
-    effects = rng.normal(size=(n_rows, 8))
+    effects = rng.normal(size=(n_rows, 9))
 
     def levels(at, names):
         return pd.qcut(effects[:, at], len(names), names).astype(object)
@@ -59,6 +70,11 @@ def table(seed, n_rows):
             ],
             "city": levels(6, [f"c{at * 7 % 40}" for at in range(40)]),
             "code": levels(7, [3, 1, 20, 4]).astype(int),
+            "tenure": np.select(
+                [effects[:, 8] > 1.2, abs(effects[:, 8] + 0.9) < 0.3],
+                [-1, 9999],
+                (effects[:, 8] * 9 + 40).round(),
+            ),
         }
     )
     gaps = (rng.random(rows.shape) < 0.1) & ~rows.columns.isin([COUNT, "code"])
@@ -81,6 +97,7 @@ def hard_rows(model):
         COLOUR: ["unseen", " south", "SOUTH\u3000", "企业（本地）", "", "#N/A"],
         "city": ["new", "C7", "unknown"],
         "code": [5, -999],
+        "tenure": [-1, 9999, 7777, -2, 10_000],
     }
     parts = [rows, rows.mask(rng.random(rows.shape) < 0.4)]
     parts += [rows[:12].assign(**{name: cell}) for name, cells in odd.items() for cell in cells]
@@ -90,7 +107,7 @@ def hard_rows(model):
         for edge in question.edges if feature.levels is None else ():
             near = (
                 [edge, np.nextafter(edge, np.inf), np.nextafter(edge, -np.inf)]
-                if edge < ANY_VALUE
+                if abs(edge) < CODE_EDGE
                 else []
             )
             if near and (feature.is_date or feature.is_time):

@@ -7,7 +7,8 @@ from scipy.stats import binomtest
 
 from dtexp import CARTClassifier, CARTRegressor
 from dtexp.export import rules as limits
-from dtexp.export.rules import Sample, left_out_notice, rules_table
+from dtexp.export.rates import Sample
+from dtexp.export.rules import left_out_notice, rules_table
 from dtexp.model.decision import Decision
 from tests.tables import cities
 
@@ -91,10 +92,9 @@ def test_past_the_limit_the_largest_rules_stay_even_if_they_tie(monkeypatch):
     model = CARTRegressor(prune="none").fit(x[:, None], x).model_
 
     rules = rules_table(model, {})
-    tree = model.tree
 
     assert rules.prediction.tolist() == [*range(49), 70]
-    assert left_out_notice(tree, len(rules)) == ["The rules are the 50 largest; 30 are left out."]
+    assert left_out_notice(model, len(rules)) == ["The rules are the 50 largest; 30 are left out."]
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])

@@ -56,7 +56,7 @@ def test_boosting_shares_a_gap_for_every_output():
     classes, numbers = pd.qcut(RISK, 3, labels=False), np.log(RISK)
     empty = X[:1].assign(late=np.nan, grade=None, debt=np.nan)
 
-    model = GBDTClassifier(n_estimators=20).fit(X, classes)
+    model = GBDTClassifier(n_estimators=20, learning_rate=0.1, max_depth=6).fit(X, classes)
 
     assert model.predict_proba(empty)[0] == pytest.approx([1 / 3] * 3, abs=0.03)
     assert model.predict_proba(empty) == pytest.approx(list(model.staged_estimates(empty))[-1])

@@ -38,7 +38,7 @@ def few_values(seed, n_rows=501):
 
 def test_squared_loss_is_scikit_learns_exact_boosting():
     X, y = few_values(0)
-    settings = {"n_estimators": 20, "max_depth": 3, "min_samples_leaf": 15}
+    settings = {"n_estimators": 20, "learning_rate": 0.1, "max_depth": 3, "min_samples_leaf": 15}
 
     theirs = GradientBoostingRegressor(**settings).fit(X, y)
 
@@ -50,7 +50,12 @@ def test_squared_loss_is_scikit_learns_exact_boosting():
 def test_log_loss_with_l2_and_gaps_is_scikit_learns_histogram_boosting():
     X, y = few_values(1)
     X[::7, 0] = np.nan
-    settings = {"max_depth": 2, "min_samples_leaf": 1, "l2_regularization": 3.0}
+    settings = {
+        "learning_rate": 0.1,
+        "max_depth": 2,
+        "min_samples_leaf": 1,
+        "l2_regularization": 3.0,
+    }
 
     theirs = HistGradientBoostingClassifier(max_iter=15, **settings).fit(X, y > 1)
 
@@ -62,7 +67,7 @@ def test_absolute_loss_steps_to_the_medians():
     X, y = [[0]] * 5 + [[1]] * 5, [1, 2, 3, 4, -900, 11, 12, 13, 14, 900]
 
     model = GBDTRegressor(
-        loss="absolute_error", n_estimators=1, learning_rate=1, min_samples_leaf=1
+        loss="absolute_error", n_estimators=1, learning_rate=1, max_depth=1, min_samples_leaf=1
     ).fit(X, y)
 
     assert model.predict([[0], [1]]).tolist() == [2, 13]
@@ -130,7 +135,8 @@ def test_early_stopping_keeps_the_best_round():
 @pytest.mark.parametrize("settings", [{}, {"max_depth": None}, {"subsample": 0.6}])
 def test_min_samples_leaf_is_a_true_minimum(n_classes, settings):
     X, y = mixed(0, 1000, n_classes, gaps=0.1)
-    model = (GBDTClassifier if n_classes else GBDTRegressor)(**settings).fit(X, y)
+    plain = {"n_estimators": 100, "learning_rate": 0.1, "max_depth": 6}
+    model = (GBDTClassifier if n_classes else GBDTRegressor)(**plain | settings).fit(X, y)
 
     sizes = [
         np.unique(tree.router.last_nodes(model.model_.encode(X)), return_counts=True)[1]
@@ -161,4 +167,4 @@ def test_the_least_leaf_counts_weights_whatever_the_threads():
 
 def test_a_constant_model_names_the_setting_that_stops_it():
     with pytest.warns(dtexp.DtexpNotice, match="constant: algo.min_samples_leaf=20"):
-        GBDTClassifier().fit(*mixed(0, 10))
+        GBDTClassifier(min_samples_leaf=20).fit(*mixed(0, 10))

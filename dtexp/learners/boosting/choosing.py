@@ -17,11 +17,12 @@ Shape = tuple[int, float, bool]  # a depth, a share of the columns, and whether 
 SEARCHED = ("n_estimators", "learning_rate", "max_depth")
 LARGE = 20_000  # rows, from which a table takes finer bins and longer steps
 SHAPES: tuple[Shape, ...] = ((2, 0.3, True), (4, 0.3, True), (6, 0.8, False))
-LARGE_SHAPES: tuple[Shape, ...] = ((4, 0.5, False), (8, 0.8, False))
+LARGE_SHAPES: tuple[Shape, ...] = ((3, 0.5, False), (6, 0.8, False))
 N_FOLDS, ENOUGH_HELD_ROWS = 4, 3000
 TRIAL_RATE, MOST_TRIAL_ROUNDS, PATIENCE = 0.12, 250, 12
 SLOWER = 4  # the final rate is so many times less than a trial's, if the rounds allow
-MOST_RATE, MOST_ROUNDS, MOST_TREES = 0.5, 500, 4000
+MOST_RATE, MOST_ROUNDS, MOST_TREES = 0.5, 500, 1500
+USUAL_DISTANCE = 15.0  # rounds times the rate
 LEAST_EVIDENCE = 2.0  # in nats; chance gives more about one time in thirty
 
 
@@ -54,17 +55,24 @@ def choose(
         return Choice(Recipe(**given), {})
     n_rows = len(training.rows)
     is_large = n_rows >= LARGE
-    usual = {
+    usual: dict[str, Any] = {
         "min_samples_leaf": 20 if is_large else min(5, max(n_rows // 10, 1)),
         "l2_regularization": 1.0,
         "subsample": 1.0 if is_large else 0.7,
         "max_bins": 255 if is_large else 64,
     }
-    most_rounds = min(MOST_ROUNDS, max(MOST_TREES // training.width, 20))
-    rate = max(trial_rate * (1 + is_large), given.get("learning_rate", 0))
-    farthest = given.get("n_estimators", most_rounds) * given.get("learning_rate", MOST_RATE)
-    quick = {"n_estimators": min(MOST_TRIAL_ROUNDS, most_rounds, math.ceil(farthest / rate))}
-    quick |= {"learning_rate": rate}
+    most_rounds = min(MOST_ROUNDS, max(MOST_TREES // training.width, 100))
+    n_rounds, rate = (
+        given.get("n_estimators", most_rounds),
+        min(trial_rate * (1 + is_large), MOST_RATE),
+    )
+    # Few rounds must take long steps, and the trials should find the shape that suits those.
+    rate = max(rate, given.get("learning_rate", min(USUAL_DISTANCE / n_rounds, MOST_RATE)))
+    farthest = n_rounds * given.get("learning_rate", rate)
+    quick: dict[str, Any] = {
+        "n_estimators": min(math.ceil(farthest / rate), MOST_TRIAL_ROUNDS),
+        "learning_rate": rate,
+    }
     least_share = min(2 / training.values.shape[1], 1)  # a tree of one column has no choice
     shaped = (
         {"max_depth": depth, "colsample": round(max(share, least_share), 2), "random_cuts": random}
@@ -89,7 +97,7 @@ def _pace(distance: float, rate: float, most_rounds: int, given: dict[str, Any])
         n_rounds = min(math.ceil(distance / given["learning_rate"]), most_rounds)
     else:
         n_rounds = given.get("n_estimators", min(round(distance / rate), most_rounds))
-        rate = float(f"{min(distance / n_rounds, MOST_RATE):.2g}")
+        rate = float(f"{distance / n_rounds:.2g}")
     paced = {"n_estimators": n_rounds, "learning_rate": rate}
     return {key: given.get(key, value) for key, value in paced.items()}
 
@@ -107,7 +115,7 @@ def _try(training: Training, loss: Loss, recipe: Recipe) -> _Trial:
             curves.append(_held_out_losses(booster, _only(weights, held)))
     # A fold that stopped early is taken to worsen no further.
     length = max(map(len, curves))
-    losses = sum(np.pad(curve, (0, length - len(curve)), "edge") for curve in curves)
+    losses = np.sum([np.pad(curve, (0, length - len(curve)), "edge") for curve in curves], axis=0)
     n_rounds = 1 + int(np.argmin(losses[1:]))
     held = rows[np.concatenate([held for _, held in splits[:n_used]])]
     total = training.weights[held].sum()

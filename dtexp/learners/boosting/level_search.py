@@ -164,7 +164,7 @@ def _best_cut(
         if search.binning.is_category[column]:
             ordered = search.ordered[: _order_levels(search, column, cells)]
         only_cut = -1
-        if len(search.draws) and not search.binning.is_category[column]:
+        if len(search.draws):
             draw = search.draws[(at * len(search.directions) + column) % len(search.draws)]
             only_cut = _drawn_cut(ordered, draw)
         for gaps_left in range(2 if cells[GAP_BIN] else 1):
@@ -261,7 +261,7 @@ def _scan(
     best_count, best_left, l2, direction = 0, 0, search.l2, search.directions[column]
     for at in range(len(cells)):
         left += cells[at]
-        if only_cut >= 0 and at != only_cut and at != search.binning.n_bins[column] - 1:
+        if only_cut >= 0 and at != only_cut and at != len(cells) - 1:
             continue
         left_slope, left_curvature = float(left >> 32), float(left & LOW_HALF)
         right_slope, right_curvature = slope - left_slope, curvature - left_curvature

@@ -25,6 +25,7 @@ from dtexp.tree.chains import chain, end_of
 N_BINS = 32
 STUMPS, TRIAL_RATE = ((1, 0.3, True), (1, 1.0, False)), 0.4
 LINE_PRICE = 0.1  # in nats: what a line must save
+TEACHER_ROWS = 5000
 MOST_REFITTED_ROWS, N_SWEEPS = 100_000, 10
 
 
@@ -117,6 +118,8 @@ def _as_lines(
         )
         if lines.max()
     ]
+    # Boosting stops short of the truth, which a large table's own outcomes can make up.
+    taught += len(rows) / (len(rows) + TEACHER_ROWS) * (training.targets[rows] - taught)
     return columns, _refit(columns, taught, weights, training.directions)
 
 

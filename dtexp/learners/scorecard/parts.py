@@ -86,6 +86,6 @@ class Parts:
         sides = (
             (code, side and (-1 if is_below[code] else 1)) for code, side in self.feature.special
         )
-        wanted = replace(self.feature, special=tuple(sides))  # type: ignore[arg-type]
+        wanted = replace(self.feature, special=tuple(sides))
         features += [wanted] * (wanted not in features)
         return features.index(wanted)
