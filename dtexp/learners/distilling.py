@@ -22,7 +22,7 @@ from dtexp.tree.subtrees import Subtrees
 
 MOST_LABELS = 4  # a taught row stands once for each class, or else for so many drawn ones
 LEAST_WORTH = 1e-4  # of a leaf, as a share of the root's cost
-ENTROPY_SHARE = 0.2  # of the cost for two classes; the rest is for their order
+ENTROPY_SHARE = 0.4  # of the cost for two classes; the rest is for their order
 
 
 def grower_for(lesson: Lesson, settings: Mapping[str, Any], first_split: str | None) -> Grower:

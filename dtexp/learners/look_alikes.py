@@ -9,9 +9,8 @@ from dtexp.tree import Schema
 from dtexp.tree.splits import CODE_EDGE
 
 N_NEIGHBOURS, BLOCK = 50, 1500  # neighbours are sought among so many rows, which keeps time linear
-SWAPPED = 0.4  # of a new row's cells
-NUDGED = 0.5  # of the new rows
-NUDGE, N_MIXED = 0.5, 4  # its size, against the neighbours' spread, and how many of them shape it
+SWAPPED = 0.25  # of a new row's levels and gaps
+NUDGE, N_MIXED = 0.7, 4  # its size, against the neighbours' spread, and how many of them shape it
 MOST_DUMMIES = 12  # of a column's levels, the commonest, in measuring distance
 
 
@@ -20,8 +19,8 @@ def look_alikes(
 ) -> Array:
     """The rows, then so many changed copies of them all. Important columns decide who is near.
 
-    A copy takes some cells from neighbours. That loosens the ties between columns, so in some the
-    amounts are instead nudged all together, along differences between neighbours.
+    A copy's amounts are nudged all together, along differences between its neighbours, which keeps
+    the ties between columns. Some of its other cells are taken from neighbours.
     """
     n_rows = len(values)
     if not n_copies:
@@ -29,8 +28,7 @@ def look_alikes(
     neighbours = _neighbours(_places(schema, values, importances), rng)
     made = np.empty((n_rows * (1 + n_copies), values.shape[1]), order="F")
     made[:n_rows], own = values, np.tile(np.arange(n_rows), n_copies)
-    nudged = own[: int(NUDGED * len(own))]
-    mixed = neighbours[nudged, rng.integers(neighbours.shape[1], size=(N_MIXED, len(nudged)))]
+    mixed = neighbours[own, rng.integers(neighbours.shape[1], size=(N_MIXED, len(own)))]
     mixture = rng.normal(size=mixed.shape)
     mixture = (mixture - mixture.mean(axis=0)) * NUDGE / np.sqrt(N_MIXED - 1)
     for column, feature in enumerate(schema.features[: len(schema.columns)]):
@@ -42,11 +40,10 @@ def look_alikes(
             scores, holders, limits = _normal_scores(values[:, column], is_amount)
             centres = scores[neighbours].mean(axis=1)
             # Drawn in by as much as the nudge spreads them out.
-            moved = (centres + np.sqrt(1 - NUDGE**2) * (scores - centres))[nudged]
+            moved = (centres + np.sqrt(1 - NUDGE**2) * (scores - centres))[own]
             moved += (mixture * scores[mixed]).sum(axis=0)
             moved = (moved - moved.mean()) * scores.std() / (moved.std() or 1) + scores.mean()
-            kept = sources[: len(nudged)]
-            kept[:] = np.where(is_amount[kept], holders[np.searchsorted(limits, moved)], kept)
+            sources = np.where(is_amount[sources], holders[np.searchsorted(limits, moved)], sources)
         for at in np.flatnonzero(schema.sources == column):
             made[n_rows:, at] = values[:, at].take(sources)
     return made

@@ -89,9 +89,9 @@ def test_robust_losses_shrug_off_outliers(loss):
 def test_the_stored_trees_give_the_loss_that_training_saw(n_classes, sampling, tmp_path):
     X, y = mixed(0, 900, n_classes, gaps=0.1)
     X["code"] = (np.arange(900) % 300).astype(str)  # more levels than there are bins
-    GBDTClassifier(n_estimators=12, min_samples_leaf=5, **sampling).fit(X, y).save(
-        tmp_path / "model.json"
-    )
+    GBDTClassifier(
+        n_estimators=12, learning_rate=0.1, max_depth=6, min_samples_leaf=5, **sampling
+    ).fit(X, y).save(tmp_path / "model.json")
     model = dtexp.load(tmp_path / "model.json")
 
     losses = [log_loss(y, estimates) for estimates in model.staged_estimates(X)]

@@ -57,11 +57,10 @@ def test_the_choices_do_not_overfit_a_small_table():
 
 def test_depth_follows_the_data():
     rng = np.random.default_rng(0)
-    X = rng.normal(size=(3000, 6))
-    noise = rng.normal(size=3000)
+    X, noise = rng.integers(2, size=(1000, 12)), rng.normal(size=1000)
 
-    assert GBDTRegressor().fit(X, (X > 0).sum(axis=1) + noise).chosen_["max_depth"] == 2
-    assert GBDTRegressor().fit(X, 4 * (X[:, :4] > 0).all(axis=1) + noise).chosen_["max_depth"] > 2
+    assert GBDTRegressor().fit(X, X.sum(axis=1) + noise).chosen_["max_depth"] == 2
+    assert GBDTRegressor().fit(X, 4 * X[:, :4].all(axis=1) + noise).chosen_["max_depth"] > 2
 
 
 def test_held_out_rows_keep_their_groups_together():
