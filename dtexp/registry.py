@@ -30,6 +30,14 @@ class Entry:
         return pkgutil.resolve_name(target) if isinstance(target, str) else target
 
     @property
+    def supplied(self) -> tuple[str, ...]:
+        """An algorithm's arguments that a run fills. Elsewhere `positive` has other meanings."""
+        is_own = self.declared_settings and issubclass(
+            self.declared_settings, algorithms.CommonSettings
+        )
+        return (*algorithms.SUPPLIED_BY_RUN, *["positive"] * bool(is_own))
+
+    @property
     def settings(self) -> Any:
         """The class or function whose signature lists this entry's settings."""
         return self.declared_settings or self.load()

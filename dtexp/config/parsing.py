@@ -11,7 +11,6 @@ from dtexp.config.overrides import read_mapping
 from dtexp.errors import DtexpError, unknown
 from dtexp.passwords import redact
 from dtexp.registry import ALGORITHMS, CRITERIA, DATASETS, PRUNERS
-from dtexp.settings.algorithms import SUPPLIED_BY_RUN
 from dtexp.settings.checking import check, parameters
 from dtexp.settings.datasets import DatasetSettings
 from dtexp.settings.run import EVALUATIONS, METRICS, RunSettings, Tracking
@@ -117,9 +116,8 @@ def _choice(group: str, given: Any) -> Choice:
             raise unknown("eval", name, EVALUATIONS)
         return Choice(option, name, check(EVALUATIONS[name], settings, prefix))
     if group == "algo":
-        return Choice(
-            option, name, check(ALGORITHMS.get(name).settings, settings, prefix, SUPPLIED_BY_RUN)
-        )
+        entry = ALGORITHMS.get(name)
+        return Choice(option, name, check(entry.settings, settings, prefix, entry.supplied))
     if group == "prune":
         return Choice(option, name, check(PRUNERS.get(name).settings, settings, prefix))
     common = {key: settings.pop(key) for key in parameters(DatasetSettings) if key in settings}

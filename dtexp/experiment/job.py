@@ -102,7 +102,8 @@ class Job:
         return data.training_features(rows), data.target.take(rows), given
 
     def new_learner(self, n_jobs: int) -> Any:
-        config, factory = self.config, ALGORITHMS.get(self.config.algo.name).load(self.data.task)
+        config, entry = self.config, ALGORITHMS.get(self.config.algo.name)
+        factory = entry.load(self.data.task)
         supplied = {
             "task": self.data.task,
             "criterion": config.criterion.name,
@@ -112,7 +113,7 @@ class Job:
             "positive": self.data.positive,
             "special": self.special_codes,
         }
-        taken = {key: value for key, value in supplied.items() if key in parameters(factory)}
+        taken = {key: supplied[key] for key in entry.supplied if key in parameters(factory)}
         return factory(**config.algo.settings, **taken)
 
 
@@ -150,6 +151,8 @@ def prepare_job(config: Config) -> Job:
         config = replace(config, eval=replace(config.eval, settings=config.eval.settings | folds))
     job = Job(config, plan)
     _check_metric(job)
+    if job.special_codes and "special" not in takes and config.algo.name != "majority":
+        raise Unsuited(f"algo={config.algo.option} would take dataset.special's codes for amounts.")
     check_settings(job.new_learner(1), data.features, data.classes)
     if data.classes:  # a weight of the wrong shape is told before there is a run
         class_weights(config.algo.settings.get("class_weight"), data.classes, data.truth, None)

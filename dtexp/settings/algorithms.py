@@ -18,7 +18,7 @@ Step = Annotated[float, Meta(gt=0, le=1e18)]
 TreeCount = Annotated[int, Meta(ge=1, le=100_000)]
 
 # Constructor arguments that a run fills from other parts of its configuration.
-SUPPLIED_BY_RUN = ("task", "criterion", "prune", "random_state", "n_jobs", "positive", "special")
+SUPPLIED_BY_RUN = ("task", "criterion", "prune", "random_state", "n_jobs", "special")
 
 
 @settings

@@ -9,7 +9,6 @@ import dtexp
 from dtexp.config.composing import compose
 from dtexp.config.parsing import CONF
 from dtexp.registry import ALGORITHMS, CRITERIA, DATASETS, PRUNERS
-from dtexp.settings.algorithms import SUPPLIED_BY_RUN
 from dtexp.settings.checking import parameters
 from dtexp.settings.run import EVALUATIONS, RunSettings, Tracking
 
@@ -55,7 +54,7 @@ def test_yaml_has_each_setting_with_its_default(option):
     expected = {
         key: value
         for key, value in defaults(OWNERS[option]).items()
-        if group != "algo" or key not in SUPPLIED_BY_RUN
+        if group != "algo" or key not in ALGORITHMS.get(name).supplied
     }
     assert content.get("algo", content) == {"name": name, **expected}
 

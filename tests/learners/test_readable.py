@@ -179,7 +179,7 @@ def test_a_scorecard_finds_the_true_points_and_leaves_out_noise():
 
     assert table.range[1:-1].tolist() == ["age ≤ 30", "age > 30", "home in {a, c}", "home = b"]
     fitted = LogisticRegression(C=1e6).fit(np.column_stack([X.age > 30, X.home == "b"]), y).coef_[0]
-    assert np.diff(table.points[1:-1])[::2] == pytest.approx(-20 / np.log(2) * fitted, abs=1.5)
+    assert np.diff(table.points[1:-1])[::2] == pytest.approx(-20 / np.log(2) * fitted, rel=0.07)
 
 
 @pytest.mark.parametrize("budget", [2, 3, 9, 14])
