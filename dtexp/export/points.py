@@ -14,7 +14,7 @@ from dtexp.tree import Tree
 from dtexp.wording import figure
 
 BASE, OTHERWISE = "(base)", "(any)"
-NO_LINE = "missing, where no line has it; an unseen level counts as missing"
+NO_LINE = "missing, where no line has it; an unseen level that no line has counts as missing"
 
 
 def points_table(model: Model, samples: Mapping[str, Sample | None]) -> pd.DataFrame:

@@ -8,7 +8,6 @@ or else they are ignored.
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from dtexp.grow.ranking import orders_of
 from dtexp.grow.training import Training
@@ -31,7 +30,7 @@ def for_subsets(training: Training, guards: bool, boosts: bool, seed: int) -> Tr
         features[column] = _without_unused(features[column], cells, training.weights)
         many += [column] if guards and len(features[column].levels or ()) > FEW_LEVELS else []
     if many:
-        training = replace(training, counts=_independent_counts(training))
+        training = training.with_independent_counts()
     # Boosting's many rounds make more of subsets, and folds of rows say little of counted cases.
     prefers_subsets = boosts or training.counts is not None
     guarded, own_ranks, further = [], {}, []
@@ -60,18 +59,6 @@ def for_subsets(training: Training, guards: bool, boosts: bool, seed: int) -> Tr
         guarded=tuple(guarded),
         own_ranks=own_ranks,
     )
-
-
-def _independent_counts(training: Training) -> Array | None:
-    """Counted cases are evidence each only in a table of counts, whose rows differ by class.
-
-    Where a row's cases all have one outcome, as with amounts, they are one piece of evidence.
-    """
-    if training.counts is None or (training.counts <= 1).all():
-        return None
-    is_shared = pd.DataFrame(training.values, copy=False).duplicated(keep=False)
-    is_copy = pd.DataFrame(training.values).assign(y=training.targets).duplicated(keep=False)
-    return training.counts if (is_shared & ~is_copy).mean() > 0.25 else None
 
 
 def _without_unused(feature: Feature, cells: Array, weights: Array) -> Feature:

@@ -1,9 +1,10 @@
 """The training table, encoded once for every tree that is grown on some of its rows."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from dtexp.grow.columns import Columns, encode_columns
 from dtexp.jit import Array
@@ -67,6 +68,17 @@ class Training:
     @cached_property
     def is_snapped(self) -> Array:
         return np.array([name in self.snapped for name in self.schema.names])
+
+    def with_independent_counts(self) -> "Training":
+        """Counted cases are evidence each only in a table of counts, whose rows differ by class.
+
+        Where a row's cases all have one outcome, as with amounts, they are one piece of evidence.
+        """
+        if self.counts is None or (self.counts <= 1).all():
+            return replace(self, counts=None)
+        is_shared = pd.DataFrame(self.values, copy=False).duplicated(keep=False)
+        is_copy = pd.DataFrame(self.values).assign(y=self.targets).duplicated(keep=False)
+        return self if (is_shared & ~is_copy).mean() > 0.25 else replace(self, counts=None)
 
     def least_cases(self, min_samples_leaf: float) -> float:
         """A fraction is a share of all the cases."""

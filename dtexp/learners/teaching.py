@@ -66,7 +66,9 @@ class Lesson(NamedTuple):
 def teach(training: Training, settings: Mapping[str, Any]) -> Lesson:
     """The teacher is boosting and, on a small table, a forest too."""
     seed, n_jobs, rows = settings["random_state"], settings["n_jobs"], training.rows
-    training = with_plain_cuts(training, int(np.clip(2 * math.sqrt(len(rows)), 48, 240)))
+    training = with_plain_cuts(
+        training.with_independent_counts(), int(np.clip(2 * math.sqrt(len(rows)), 48, 240))
+    )
     rng, loss = np.random.default_rng([seed, 3]), loss_for(training.schema)
     asked = {"random_state": seed, "n_jobs": n_jobs, "max_bins": 255, "new_gaps": "heaviest"}
     recipe, _, beats_chance = choose(training, loss, asked, trial_rate=TRIAL_RATE)
@@ -87,7 +89,7 @@ def teach(training: Training, settings: Mapping[str, Any]) -> Lesson:
         return teacher.estimate(values, n_jobs)
 
     estimates = estimates_of(trees, Combination("sum", tuple(start.tolist())))
-    if len(training.rows) < LARGE and beats_chance:
+    if len(training.rows) < LARGE and beats_chance and training.counts is None:
         n_features = len(training.schema.features)
         n_drawn = n_features // 3 if training.schema.is_regression else math.isqrt(n_features)
         rules = Rules(min_samples_leaf=2.0, max_features=max(n_drawn, 1))

@@ -255,3 +255,17 @@ def test_a_gap_that_training_never_met_meets_no_condition():
 def test_points_and_rules_need_two_classes(learner):
     with pytest.raises(DtexpError, match="has 3 classes"):
         learner().fit(*mixed(0, n_classes=3))
+
+
+@pytest.mark.parametrize("learner", [*READABLE, GBDTClassifier])
+def test_a_table_of_counts_teaches_as_its_cases_do(learner):
+    X, y = mixed(0, 6000)
+    cases = X[["count", "colour"]].assign(y=y)
+    table = cases.value_counts().reset_index(name="n")
+    features = ["count", "colour"]
+
+    counted = learner().fit(table[features], table.y, sample_weight=table.n)
+    spelt_out = learner().fit(cases[features], y)
+
+    losses = [log_loss(y, each.predict_proba(cases[features])) for each in (counted, spelt_out)]
+    assert losses[0] == pytest.approx(losses[1], abs=0.005)

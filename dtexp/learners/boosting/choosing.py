@@ -53,12 +53,12 @@ def choose(
         given["min_samples_leaf"] = training.least_cases(given["min_samples_leaf"])
     if given.keys() >= set(SEARCHED):
         return Choice(Recipe(**given), {})
-    n_rows = len(training.rows)
+    training, n_rows = training.with_independent_counts(), len(training.rows)
     is_large = n_rows >= LARGE
     usual: dict[str, Any] = {
         "min_samples_leaf": 20 if is_large else min(5, max(n_rows // 10, 1)),
         "l2_regularization": 1.0,
-        "subsample": 1.0 if is_large else 0.7,
+        "subsample": 1.0 if is_large or training.counts is not None else 0.7,
         "max_bins": 255 if is_large else 64,
     }
     most_rounds = min(MOST_ROUNDS, max(MOST_TREES // training.width, 100))
@@ -104,31 +104,36 @@ def _pace(distance: float, rate: float, most_rounds: int, given: dict[str, Any])
 
 def _try(training: Training, loss: Loss, recipe: Recipe) -> _Trial:
     rng, rows = np.random.default_rng([recipe.random_state, 2]), training.rows
-    splits = training.splitter.of(rows).folds(N_FOLDS, rng)[::-1]  # in time, the latest first
-    if not splits:
+    if not (splits := _inner_folds(training, rng)):
         return _Trial(0.0, recipe.learning_rate * min(recipe.n_estimators, 50), 0.0, 0)
-    n_used = 1 + np.searchsorted(np.cumsum([len(held) for _, held in splits]), ENOUGH_HELD_ROWS)
     weights, curves = training.weights[rows], []
     with boosting(training, rows, loss, recipe, rng) as booster:
-        for learning, held in splits[:n_used]:
-            booster.restart(_only(weights, learning))
-            curves.append(_held_out_losses(booster, _only(weights, held)))
+        for learning, held in splits:
+            booster.restart(weights * learning)
+            curves.append(_held_out_losses(booster, weights * held))
     # A fold that stopped early is taken to worsen no further.
     length = max(map(len, curves))
     losses = np.sum([np.pad(curve, (0, length - len(curve)), "edge") for curve in curves], axis=0)
-    n_rounds = 1 + int(np.argmin(losses[1:]))
-    held = rows[np.concatenate([held for _, held in splits[:n_used]])]
-    total = training.weights[held].sum()
-    n_held = len(held) if training.counts is None else training.counts[held].sum()
-    return _Trial(
-        losses[n_rounds] / total, n_rounds * recipe.learning_rate, losses[0] / total, n_held
-    )
+    held = np.sum([held for _, held in splits], axis=0)
+    losses, n_rounds = losses / (weights @ held), 1 + int(np.argmin(losses[1:]))
+    n_held = held.sum() if training.counts is None else held @ training.counts[rows]
+    return _Trial(losses[n_rounds], n_rounds * recipe.learning_rate, losses[0], n_held)
 
 
-def _only(weights: Array, kept: Array) -> Array:
-    own = np.zeros(len(weights))
-    own[kept] = weights[kept]
-    return own
+def _inner_folds(training: Training, rng: np.random.Generator) -> list[tuple[Array, Array]]:
+    """The part of each row that learns, and the part that is held out."""
+    rows = training.rows
+    if training.counts is not None and training.groups is None and training.times is None:
+        # To hold out a whole row of counts would leave only the other outcome of its cell.
+        counts = training.counts[rows].astype(np.int64)
+        shares = rng.multinomial(counts, np.full(N_FOLDS, 1 / N_FOLDS)).T / counts
+        return [(1 - each, each) for each in shares if each.min() < 1]
+    splits = training.splitter.of(rows).folds(N_FOLDS, rng)[::-1]  # in time, the latest first
+    n_used = 1 + np.searchsorted(np.cumsum([len(held) for _, held in splits]), ENOUGH_HELD_ROWS)
+    return [
+        (np.bincount(learning, minlength=len(rows)), np.bincount(held, minlength=len(rows)))
+        for learning, held in splits[:n_used]
+    ]
 
 
 def _held_out_losses(booster: Booster, weights: Array) -> list[float]:
