@@ -88,11 +88,8 @@ class Estimator(BaseEstimator):
         regression = self.task == "regression"
         training = prepare(table, y, sample_weight, settings.get("class_weight"), regression)
         self.check_settings(training.schema)
-        n_rows, singles = len(training.targets), set[str]()
-        if settings["special"]:
-            notations = notations_of(table, training.schema).items()
-            singles = {name for name, each in notations if each.precision == "single"}
-        training = Constraints.of(settings, training.schema).imposed_on(training, singles)
+        n_rows = len(training.targets)
+        training = Constraints.of(settings, training.schema).imposed_on(training)
         training = replace(
             training,
             groups=sortable(groups, n_rows, "groups"),

@@ -34,7 +34,7 @@ class Distilled(SingleTree):
         lesson, grower = self._taught(settings, (X, y, sample_weight, groups, times))
         pruned, seed = distil(lesson, grower, settings), settings["random_state"]
         if pruned.tree.n_leaves == 1 < settings["max_leaves"] and settings["max_depth"] != 0:
-            _tell_constant(lesson.beats_chance)
+            _tell_constant(lesson.beats_chance, settings)
         return self._keep(X, seed, pruned.tree.schema, [pruned.tree], Combination(), pruning=pruned)
 
     def _taught(self, settings: dict[str, Any], data: FitData) -> tuple[Lesson, Grower]:
@@ -82,7 +82,7 @@ class ScorecardClassifier(TwoClasses, Classifier, ScorecardSettings):
         training = self._read_training(X, y, sample_weight, groups, times, seed)
         card = fit_scorecard(training, positive_of(training.schema, self.positive), settings)
         if card.trees[0].n_leaves == 1:
-            _tell_constant(card.beats_chance)
+            _tell_constant(card.beats_chance, settings)
         return self._keep(X, seed, card.trees[0].schema, card.trees, card.combination)
 
     def points(self, X: Any) -> Array:
@@ -103,7 +103,7 @@ class RuleListClassifier(TwoClasses, Classifier, RuleListSettings):
         lesson = teach(self._read_training(X, y, sample_weight, groups, times, seed), settings)
         trees = mine_rules(lesson, positive_of(lesson.real.schema, self.positive), settings)
         if len(trees) == 1:
-            _tell_constant(lesson.beats_chance)
+            _tell_constant(lesson.beats_chance, settings)
         return self._keep(X, seed, lesson.real.schema, trees, Combination("first"))
 
     def apply(self, X: Any) -> Array:
@@ -111,8 +111,9 @@ class RuleListClassifier(TwoClasses, Classifier, RuleListSettings):
         return self.model_.answers(as_table(X))["rule"].to_numpy()
 
 
-def _tell_constant(beats_chance: bool) -> None:
+def _tell_constant(beats_chance: bool, settings: dict[str, Any]) -> None:
     reason = "the columns foretell held-out rows no better than chance"
+    reason += ", in the directions of algo.monotone" * bool(settings["monotone"])
     if beats_chance:
         reason = "no split is worth making within algo.min_samples_leaf and the other limits"
     warnings.warn(f"The model is a constant: {reason}.", DtexpNotice, stacklevel=3)

@@ -4,8 +4,10 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from dtexp.cells.names import match
 from dtexp.errors import abridge, as_typed
 from dtexp.experiment.job import Job
+from dtexp.export.conditions import value_text
 from dtexp.grow.many_levels import FEW_LEVELS
 from dtexp.model import Model
 from dtexp.settings.algorithms import guards_levels
@@ -31,8 +33,28 @@ def data_notices(job: Job) -> Iterator[str]:
 
 def model_notices(job: Job, model: Model) -> Iterator[str]:
     yield from _many_levels_notices(job, model)
+    yield from _constraint_notices(model)
     if model.is_one_tree:
         yield from _tree_notices(job, model)
+
+
+def _constraint_notices(model: Model) -> Iterator[str]:
+    features, settings = [column.feature for column in model.columns], model.origin.params
+    unmet = (
+        f"{value_text(each, code)} in '{each.name}'"
+        for each in features
+        for code, side in each.special
+        if not side
+    )
+    if listed := abridge(unmet, 8):
+        yield f"No training row has these special codes, so they count as gaps: {listed}."
+    names, first = model.schema.columns, settings.get("first_split")
+    monotone = [match(name, names) for name, own in (settings.get("monotone") or {}).items() if own]
+    if first is not None and match(first, names) in monotone:
+        yield (
+            "algo.first_split names a monotone column, so no leaf on one side may pass any on the "
+            "other. Unless that column is the strongest, compare the score without one of the two."
+        )
 
 
 def _many_levels_notices(job: Job, model: Model) -> Iterator[str]:
@@ -44,8 +66,11 @@ def _many_levels_notices(job: Job, model: Model) -> Iterator[str]:
 
     if ignored := listed(each for each in many if each.is_ignored):
         yield f"Not used, as their many levels tell no more than chance: {ignored}."
+    used = {model.schema.names[at] for at in model.tested_features}
     if ranked := listed(
-        each for each in many if each.unseen_rank is not None and not each.is_ignored
+        each
+        for each in many
+        if each.unseen_rank is not None and not each.is_ignored and each.name in used
     ):
         yield (
             f"Many levels, put in order of their effect: {ranked}. Estimates allow for the levels' "

@@ -23,7 +23,7 @@ def value_text(feature: Feature, value: float) -> str:
         return (
             str(np.datetime64(math.floor(value), "s")).removesuffix("T00:00:00").replace("T", " ")
         )
-    return repr(float(value)).removesuffix(".0")
+    return repr(float(feature.written(value))).removesuffix(".0")
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,8 @@ class Condition:
         name, levels = self.feature.name, self.listed
         or_missing = ["missing"] * (self.gaps == "yes" and self.feature.had_gaps)
         if self.feature.special and (ways := self._amounts_and_codes()):
-            return ways + or_missing
+            first, *others = ways + or_missing
+            return [f"({first})" if others and self._barred_codes else first, *others]
         has_no_value = self.feature.special or self.low >= min(self.high, ANY_VALUE)
         if has_no_value or (levels == () and self._is_for_gaps):
             return [f"{name} is missing"]
@@ -106,20 +107,20 @@ class Condition:
         lower = f"{value_text(self.feature, low)} < " if low > -CODE_EDGE else ""
         return f"{lower}{name} ≤ {value_text(self.feature, high)}"
 
+    @property
+    def _barred_codes(self) -> list[str]:
+        """Those that a reader would wrongly take to lie in the range."""
+        codes = (code for code, _ in self.feature.special if code not in self.passing_codes)
+        return [value_text(self.feature, code) for code in codes if self.low < code <= self.high]
+
     def _amounts_and_codes(self) -> list[str]:
-        """A code is named where it passes, and where a reader would wrongly take it to."""
-        feature, low, high = self.feature, max(self.low, -CODE_EDGE), min(self.high, CODE_EDGE)
-        passing = [value_text(feature, code) for code in self.passing_codes]
+        name, low, high = self.feature.name, max(self.low, -CODE_EDGE), min(self.high, CODE_EDGE)
+        passing = [f"{name} = {value_text(self.feature, code)}" for code in self.passing_codes]
         if low >= high:
-            return [f"{feature.name} = {each}" for each in passing[:1]] + passing[1:]
-        barred = ", ".join(
-            value_text(feature, code)
-            for code, _ in feature.special
-            if low < code <= high and code not in self.passing_codes
-        )
-        if low == -CODE_EDGE and high == CODE_EDGE:
-            return [f"{feature.name} is known" + f" and not {barred}" * bool(barred)]
-        return [self._range(low, high) + f" but not {barred}" * bool(barred), *passing]
+            return passing
+        amounts = f"{name} is known" if high - low == 2 * CODE_EDGE else self._range(low, high)
+        barred = self._barred_codes
+        return [amounts + f" except {', '.join(barred)}" * bool(barred), *passing]
 
 
 def answer_condition(
@@ -153,6 +154,7 @@ def among_those_at(tree: Tree, node: int, condition: Condition) -> Condition:
         fork = tree.fork(tree.parents[node])
         if tree.schema.names[fork.question.feature] == condition.feature.name:
             above = branch_condition(tree.schema, fork, node - fork.children.start)
-            condition = condition.also(replace(above, gaps=condition.gaps))
+            gaps = above.gaps if condition.feature.special else condition.gaps
+            condition = condition.also(replace(above, gaps=gaps))
         node = int(tree.parents[node])
     return condition

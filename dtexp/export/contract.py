@@ -2,8 +2,8 @@
 
 from dtexp.cells.known import Column
 from dtexp.errors import abridge
+from dtexp.export.conditions import value_text
 from dtexp.model import Model
-from dtexp.tree.feature import level_text
 
 _TYPES = {
     "numbers": "a number",
@@ -30,7 +30,8 @@ def expectation(column: Column) -> str:
     if notation.markers:
         words += f"; gaps are also {abridge(notation.markers)}"
     if column.feature.special:
-        words += f"; special codes are {abridge(level_text(c) for c, _ in column.feature.special)}"
+        codes = (value_text(column.feature, code) for code, _ in column.feature.special)
+        words += f"; special codes are {abridge(codes)}"
     return words
 
 

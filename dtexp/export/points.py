@@ -21,7 +21,7 @@ def points_table(model: Model, samples: Mapping[str, Sample | None]) -> pd.DataF
     """The base points, each column's lines, and what a cell scores that has no line."""
     base = {
         "column": BASE,
-        "range": f"every row; {scale_text(model)}",
+        "range": f"every row; {scale_text(model)}; {cutoff_text(model)}",
         "points": model.combination.start[0],
     }
     rest = {"column": OTHERWISE, "range": NO_LINE, "points": 0}
@@ -32,13 +32,28 @@ def points_table(model: Model, samples: Mapping[str, Sample | None]) -> pd.DataF
 
 def scale_text(model: Model) -> str:
     given, classes = model.origin.params, model.schema.classes or ()
-    score, odds, step = (
-        figure(given[key], 6) for key in ("base_score", "base_odds", "points_to_double")
-    )
+    keys = "base_score", "base_odds", "points_to_double"
+    score, odds, step = (figure(given[key], 6) for key in keys)
     positive = classes[model.decision.positive or 0]
-    return (
-        f"{score} points mean odds of {odds} to 1 against {positive}, and {step} more double them"
+    return f"{score} points mean odds of {odds} to 1 against {positive}; they double every {step}"
+
+
+def cutoff_text(model: Model) -> str:
+    """From which score the model's decision is the positive class."""
+    combination, classes = model.combination, model.schema.classes or ()
+    positive, (base,) = model.decision.positive or 0, combination.start
+    points = [combination.outputs(tree) for tree in model.trees]
+    sums = np.arange(sum(map(np.min, points)), sum(map(np.max, points)) + 1)
+    estimates = combination.finish(sums[:, None].copy(), len(points), len(classes))
+    flagged = sums[model.decision.choose(estimates) == positive] + base
+    if len(flagged) in (0, len(sums)):
+        return f"{'every' if len(flagged) else 'no'} score predicts {classes[positive]}"
+    side = (
+        f"{flagged[-1]:.0f} or less"
+        if flagged[0] == sums[0] + base
+        else f"{flagged[0]:.0f} or more"
     )
+    return f"a score of {side} predicts {classes[positive]}"
 
 
 def _lines(model: Model, tree: Tree, samples: Mapping[str, Sample | None]) -> pd.DataFrame:

@@ -34,6 +34,7 @@ class Rates:
     overall: Array | float | None  # the rate of hits among all rows; None for numbers
     is_weighted: bool
     are_counts: bool = True
+    knows_rows: bool = True  # a weighted tree has kept only their weight
 
     @classmethod
     def on(cls, sample: Sample, tree: Tree, counted: Array | None) -> "Rates":
@@ -56,10 +57,9 @@ class Rates:
         if sample is not None:
             found = cls.on(sample, tree, np.full(tree.n_nodes, positive))
             return replace(found, overall=found.sums[3].sum() / (found.total_weight or 1))
-        weight, hits = tree.weight, tree.value[:, positive]
-        return cls(
-            np.array([weight, weight, weight, hits, hits]), weight[0], hits[0] / weight[0], False
-        )
+        weight, hits, is_weighted = tree.weight, tree.value[:, positive], tree.schema.is_weighted
+        sums = np.array([weight, weight, weight, hits, hits])
+        return cls(sums, weight[0], hits[0] / weight[0], is_weighted, knows_rows=not is_weighted)
 
     def figures(self, rate_name: str, centres: Array | float = 0.0) -> dict[str, Array]:
         count, weight, squared_weights, hit_sum, hit_squares = self.sums
@@ -79,7 +79,7 @@ class Rates:
                     "lift_high": high / overall,
                 }
         return {
-            "rows": count,
+            **({"rows": count} if self.knows_rows else {}),
             **({"weight": weight} if self.is_weighted else {}),
             "coverage": weight / self.total_weight,
             rate_name: rate,

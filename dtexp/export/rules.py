@@ -82,5 +82,8 @@ def _gaps_text(gates: Iterable[Gate]) -> str:
             else "elsewhere"
         )
 
-    routes = dict.fromkeys(f"{gate.feature.name}: {route(gate)}" for gate in gates)
-    return printable("; ".join(routes))
+    by_column: dict[str, Gate] = {}
+    for gate in gates:
+        earlier = by_column.get(gate.feature.name)
+        by_column[gate.feature.name] = earlier.then(gate) if earlier else gate
+    return printable("; ".join(f"{name}: {route(gate)}" for name, gate in by_column.items()))

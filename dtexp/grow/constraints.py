@@ -49,20 +49,18 @@ class Constraints:
             {name: [_code(name, each) for each in own] for name, own in codes.items()},
         )
 
-    def imposed_on(self, training: Training, singles: set[str]) -> Training:
-        """`singles` are the columns that were float32."""
+    def imposed_on(self, training: Training) -> Training:
         training = replace(training, monotone=self.monotone)
         if self.codes:
-            codes = {
-                name: np.array(own, np.float32 if name in singles else np.float64).tolist()
-                for name, own in self.codes.items()
-            }
-            training = _with_codes_placed(training, codes)
+            training = _with_codes_placed(training, self.codes)
         rounded = {
-            at: _multiples_above(training.values[:, at], self.steps[name])
-            for at, name in enumerate(training.schema.names)
-            if name in self.steps
+            at: _multiples_above(feature, training.values[:, at], self.steps[feature.name])
+            for at, feature in enumerate(training.schema.features)
+            if feature.name in self.steps
         }
+        for at in rounded:
+            feature = training.schema.features[at]
+            _check_step(feature.name, training.values[training.rows, at], self.steps[feature.name])
         return snapped(training, rounded)
 
 
@@ -102,14 +100,24 @@ def _code(column: str, code: Any) -> float:
     return number
 
 
-def _multiples_above(cells: Array, step: float) -> Array:
+def _check_step(column: str, cells: Array, step: float) -> None:
+    amounts = cells[np.abs(cells) < CODE_EDGE]
+    low, high = amounts.min(initial=np.inf), amounts.max(initial=-np.inf)
+    if 0 < high - low < step and (math.floor(low / step) + 1) * step >= high:
+        raise DtexpError(
+            f"algo.round: '{column}' runs from {low:g} to {high:g}, so no multiple of {step:g} "
+            "cuts it. Give a smaller step. A percentage is a fraction: 5% is 0.05."
+        )
+
+
+def _multiples_above(feature: Feature, cells: Array, step: float) -> Array:
     """The least multiple that is no less, as its decimal is read: 0.3, not 3 × 0.1."""
     whole, parts = map(float, Decimal(repr(float(step))).as_integer_ratio())
     with np.errstate(all="ignore"):
         count = np.ceil(cells / step)
-        count -= (count - 1) * whole / parts >= cells
-        count += count * whole / parts < cells
-        return np.maximum(count * whole / parts, cells) + 0.0
+        count -= feature.held((count - 1) * whole / parts) >= cells
+        count += feature.held(count * whole / parts) < cells
+        return np.maximum(feature.held(count * whole / parts), cells) + 0.0
 
 
 def _with_codes_placed(training: Training, codes: dict[str, list[float]]) -> Training:
@@ -120,7 +128,8 @@ def _with_codes_placed(training: Training, codes: dict[str, list[float]]) -> Tra
     features, cells = list(training.schema.features), list(training.values.T)
     for name, own in codes.items():
         at = training.schema.columns.index(name)
-        first, *others = _placings(features[at], sorted(set(own)), cells[at][training.rows])
+        held = np.unique(features[at].held(own)).tolist()
+        first, *others = _placings(features[at], held, cells[at][training.rows])
         cells += [other.placed(cells[at]) for other in others]
         features[at], cells[at] = first, first.placed(cells[at])
         features += others

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dtexp.errors import DtexpError
-from dtexp.grow.criteria import Criterion
+from dtexp.grow.criteria import INFO_GAIN, Criterion
 from dtexp.grow.discretise import Bins, discretise
 from dtexp.grow.driving import Driver, Watcher
 from dtexp.grow.growth import heaviest
@@ -46,8 +46,10 @@ class Grower:
     collapse: bool = False
     new_gaps: str = "shared"
     max_leaves: int | None = None
+    budgets_entropy: bool = False  # to choose within `max_leaves`, whatever the criterion
     first_split: str | None = None
     real: RealRows | None = None
+    monotone_depth: int = 0  # above which no monotone column is split
 
     def grow(
         self, rows: Array, weights: Array | None = None, seed: int = 0, n_jobs: int | None = None
@@ -71,7 +73,10 @@ class Grower:
         """The subtree of at most `max_leaves` with the least impurity."""
         if self.max_leaves is None or tree.n_leaves <= self.max_leaves:
             return tree
-        costs = tree.weight * tree.impurity
+        costs = (
+            tree.weight
+            * (with_impurities(tree, INFO_GAIN) if self.budgets_entropy else tree).impurity
+        )
         tie, costs[0] = SCORE_TIE * costs[0], costs[0] if self.first_split is None else np.inf
         subtrees = Subtrees.of(tree, costs, self.max_leaves)
         return tree.collapse(subtrees.leaves(subtrees.smallest_best(tie)))
@@ -104,8 +109,9 @@ class Grower:
         found = None if tree.is_leaf[0] else tree.schema.names[tree.fork(0).question.feature]
         if self.first_split not in (None, found):
             raise DtexpError(
-                f"algo.first_split: no split on '{self.first_split}' meets the other settings. "
-                "Loosen those, or choose another column."
+                f"algo.first_split: no split on '{self.first_split}' meets the other settings, "
+                "such as algo.monotone, min_samples_leaf or max_leaves. Loosen those, or choose "
+                "another column."
             )
 
     def grow_unordered(
@@ -192,9 +198,10 @@ class Grower:
         )
         columns = bins.columns if bins else training.columns
         max_surrogates = self.max_surrogates if rules.missing == SURROGATE else None
-        least_depths = np.zeros(len(columns.n_codes), np.int64)
+        least_depths = self.monotone_depth * np.abs(training.directions)
         if self.first_split is not None:
-            least_depths += np.not_equal(training.schema.names, self.first_split)
+            is_first = np.equal(training.schema.names, self.first_split)
+            least_depths = np.where(is_first, 0, np.maximum(least_depths, 1))
         if self.max_leaves is not None:
             rules = rules._replace(max_depth=min(rules.max_depth, self.max_leaves - 1))
             too_wide = columns.is_category & (columns.n_codes > self.max_leaves) & rules.multiway

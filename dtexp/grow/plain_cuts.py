@@ -42,7 +42,9 @@ def _edges(feature: Feature, distinct: Array, counts: Array, n_bins: int, is_fix
     low, high = distinct[cuts - room[:-1]], distinct[cuts + 1 + room[1:]]
     if feature.is_date or feature.is_time:
         return midpoints(distinct[cuts], distinct[cuts + 1], feature.is_date)
-    return _roundest(low, high, midpoints(distinct[cuts], distinct[cuts + 1]))
+    wanted = midpoints(distinct[cuts], distinct[cuts + 1])
+    edges = feature.held(_roundest(feature.written(low), feature.written(high), wanted))
+    return np.where(edges < high, edges, low)
 
 
 def _roundest(low: Array, high: Array, wanted: Array) -> Array:

@@ -46,7 +46,7 @@ def recounted(tree: Tree, training: Training, rows: Array, weights: Array) -> Tr
 
 
 def with_impurities(tree: Tree, criterion: Criterion) -> Tree:
-    """After a recount, which has given a regression its variances already."""
+    """By that criterion, from the counts. A regression keeps its variances."""
     if tree.schema.is_regression:
         return tree
     return replace(tree, impurity=class_impurities(criterion, tree))

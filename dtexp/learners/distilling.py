@@ -34,14 +34,28 @@ def grower_for(lesson: Lesson, settings: Mapping[str, Any], first_split: str | N
         min_samples_split=float(real.weights.sum() / (16 * most_leaves)),
         # With a margin, as a split is dropped where its real rows turn out too few.
         min_samples_leaf=float(least + math.sqrt(least) / 2),
-        min_gain=1e-12,
+        min_gain=1e-12 * float(lesson.estimates.var(axis=0).sum()),
     )
     criterion = SQUARED_ERROR if real.schema.is_regression else INFO_GAIN
     taught = _labelled(lesson, np.random.default_rng([settings["random_state"], 4]))
     counted = RealRows(real, least)
-    return Grower(
+    grower = Grower(
         taught, criterion, rules, new_gaps="heaviest", first_split=first_split, real=counted
     )
+    if not real.monotone:
+        return grower
+
+    # A cut on a monotone column bounds all that lies below it, so it may do better lower down.
+    def least_cost(each: Grower) -> float:
+        grown = _grown(each, settings["n_jobs"])
+        return Subtrees.of(grown, _costs(grown, lesson), most_leaves).costs[0].min()
+
+    return min((replace(grower, monotone_depth=depth) for depth in range(5)), key=least_cost)
+
+
+def _grown(grower: Grower, n_jobs: int | None) -> Tree:
+    rows = grower.training.rows
+    return grower.with_least_leaves(grower.grow(rows, n_jobs=n_jobs), rows)
 
 
 def _labelled(lesson: Lesson, rng: np.random.Generator) -> Training:
@@ -59,8 +73,7 @@ def _labelled(lesson: Lesson, rng: np.random.Generator) -> Training:
 
 def distil(lesson: Lesson, grower: Grower, settings: Mapping[str, Any]) -> Pruned:
     """The sequence has the best subtree of each size, by its cost on the taught rows."""
-    rows, fewest = grower.training.rows, 1 if grower.first_split is None else 2
-    grown = grower.with_least_leaves(grower.grow(rows, n_jobs=settings["n_jobs"]), rows)
+    grown, fewest = _grown(grower, settings["n_jobs"]), 1 if grower.first_split is None else 2
     grower.check_first_split(grown)
     costs = _costs(grown, lesson)
     subtrees = Subtrees.of(grown, costs, settings["max_leaves"])

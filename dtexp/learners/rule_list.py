@@ -50,7 +50,7 @@ class _Miner:
         self.rng = np.random.default_rng([settings["random_state"], 5])
         taught = lesson.as_training(slice(None), risks, 1.0)
         taught = replace(taught, schema=replace(real.schema, classes=None), monotone={})
-        depth, least = settings["max_conditions"], float(self.least)
+        depth, least = settings["max_conditions"], self.least / 2  # the real rows are counted later
         limits = Rules(max_depth=depth, min_samples_leaf=least, min_gain=1e-12)
         self.grower = Grower(taught, SQUARED_ERROR, limits, new_gaps="heaviest")
         self.mean = float(np.average(risks, weights=lesson.weights))

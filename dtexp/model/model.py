@@ -126,7 +126,8 @@ class Model:
         if most < sizes.min():
             raise DtexpError(
                 f"No tree of this pruning sequence has at most {most:,} leaves; the smallest has "
-                f"{sizes.min():,}. Those of prune=ccp and prune=ccp_shrink go down to one."
+                f"{sizes.min():,}. Those of prune=ccp, prune=ccp_shrink and "
+                "algo=distilled go down to one, unless algo.first_split is set."
             )
         size = sizes[sizes <= most].max()
         return self.at_step(chosen if sizes[chosen] == size else int(np.argmax(sizes == size)))

@@ -32,8 +32,9 @@ def resolve(prune: Any, task: Task) -> dict[str, Any]:
 
 def context_for(grower: Grower, method: dict[str, Any], seed: int, n_jobs: int | None) -> Context:
     """Hold validation rows back from the grower, if the method needs them."""
-    rows = grower.training.rows
-    needs = PRUNERS.get(method["name"]).traits.get("needs_validation", False)
+    rows, traits = grower.training.rows, PRUNERS.get(method["name"]).traits
+    grower = replace(grower, budgets_entropy=traits.get("risks_entropy", False))
+    needs = traits.get("needs_validation", False)
     held = np.zeros(len(rows), bool)
     if needs(method) if callable(needs) else needs:
         held = _validation_part(grower.training, vars(ValidationPart()) | method, seed)

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from dtexp.grow.criteria import INFO_GAIN, class_impurities
+from dtexp.grow.criteria import INFO_GAIN
+from dtexp.grow.recount import with_impurities
 from dtexp.jit import Array, int64, kernel
 from dtexp.pruning.context import BY_CLASS, SQUARED, Context, charge
 from dtexp.pruning.selection import Selection, select_step
@@ -41,8 +42,7 @@ def prune(tree: Tree, context: Context, *, shrinkage: float | None, **selection:
 
 
 def _risks(tree: Tree) -> Array:
-    impurity = tree.impurity if tree.schema.is_regression else class_impurities(INFO_GAIN, tree)
-    return tree.weight * impurity
+    return tree.weight * with_impurities(tree, INFO_GAIN).impurity
 
 
 def _log_loss_sums(

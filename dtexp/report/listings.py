@@ -6,7 +6,7 @@ import pandas as pd
 
 from dtexp.errors import printable
 from dtexp.export.paths import firing_way, rule_text, ways_to_leaves
-from dtexp.export.points import scale_text
+from dtexp.export.points import cutoff_text, scale_text
 from dtexp.export.rules import rules_table
 from dtexp.model import Model
 from dtexp.report.row_path import answer_text, cell_text
@@ -19,8 +19,9 @@ MOST_LINES, MOST_LEVELS = 20, 4
 def listing_lines(model: Model) -> Iterator[str]:
     records = rules_table(model, {}).to_dict("records")
     positive = (model.schema.classes or ())[model.decision.positive or 0]
+    size = "weight" if model.schema.is_weighted else "rows"
     if model.combination.kind == "first":
-        rows = [["", "rows", f"{positive}", "caught so far", ""]]
+        rows = [["", size, f"{positive}", "caught so far", ""]]
         for tree, row in zip(model.trees, records, strict=True):
             words = rule_text(firing_way(tree).gates.values(), MOST_LEVELS)
             rates = (
@@ -30,7 +31,7 @@ def listing_lines(model: Model) -> Iterator[str]:
             rows.append(
                 [
                     row["rule"],
-                    cases(row["train_rows"]),
+                    cases(row[f"train_{size}"]),
                     *rates,
                     words if tree.n_nodes > 1 else row["conditions"],
                 ]
@@ -38,11 +39,11 @@ def listing_lines(model: Model) -> Iterator[str]:
         yield from aligned(rows, (4,))
         return
     rows, n_lines = (
-        [["points", "rows", f"{positive}", ""], [records[0]["points"], "", "", "base"]],
+        [["points", size, f"{positive}", ""], [records[0]["points"], "", "", "base"]],
         0,
     )
     for tree in (each for each in model.trees if each.n_leaves > 1):
-        if n_lines and n_lines + tree.n_leaves > MOST_LINES:
+        if n_lines and n_lines + tree.n_leaves > MOST_LINES and model.n_leaves > 1.5 * MOST_LINES:
             break
         for way in ways_to_leaves(tree):
             n_lines += 1
@@ -50,12 +51,12 @@ def listing_lines(model: Model) -> Iterator[str]:
             rows.append(
                 [
                     f"{row['points']:+}",
-                    cases(row["train_rows"]),
+                    cases(row[f"train_{size}"]),
                     f"{row['train_positive_rate']:.0%}",
                     words,
                 ]
             )
-    yield printable(scale_text(model))
+    yield from map(printable, (scale_text(model), cutoff_text(model)))
     yield from aligned(rows, (3,))
     if n_more := len(records) - 2 - n_lines:
         yield f"… and {n_more} more; `dtexp export last --format rules` has them all"

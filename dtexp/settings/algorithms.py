@@ -151,7 +151,7 @@ class ScorecardSettings(CommonSettings):
     """A row whose odds against the positive class are `base_odds` to 1 scores `base_score`."""
 
     max_lines: Annotated[int, Meta(ge=2, le=1000)] = 60
-    min_samples_leaf: PositiveCount | Fraction = 5
+    min_samples_leaf: PositiveCount | Fraction = 0.01
     base_score: Annotated[float, Meta(ge=-1e6, le=1e6)] = 600.0
     base_odds: Annotated[float, Meta(ge=1e-6, le=1e6)] = 50.0
     points_to_double: Annotated[float, Meta(ge=1, le=1e5)] = 20.0

@@ -70,6 +70,7 @@ class Feature:
     ranks: tuple[float, ...] | None = None
     unseen_rank: float | None = None  # of any other level; without one, that is a gap
     special: tuple[tuple[float, Literal[-1, 0, 1]], ...] = ()
+    is_single: bool = False  # float32, so a number that a person wrote is held as the nearest
 
     def __post_init__(self) -> None:
         if len(self.levels or ()) > MOST_LEVELS:
@@ -138,6 +139,22 @@ class Feature:
             singles = {float(np.float32(code)): value for code, value in held.items()}
         slackened = {code - abs(code) * SINGLE_SLACK: value for code, value in singles.items()}
         return {code: value for code, value in (slackened | held).items() if np.isfinite(code)}
+
+    def held(self, written: Any) -> Array:
+        """Numbers in the column's precision."""
+        with np.errstate(over="ignore"):
+            return np.asarray(written, np.float32 if self.is_single else np.float64).astype(
+                np.float64
+            )
+
+    def written(self, held: Any) -> Array:
+        """The shortest decimals that are held as those numbers."""
+        numbers = np.asarray(held, np.float64)
+        if not self.is_single:
+            return numbers
+        with np.errstate(over="ignore"):
+            short = numbers.astype(np.float32).astype(str).astype(np.float64)
+        return np.where(self.held(numbers) == numbers, short, numbers)
 
     def placed(self, numbers: Array) -> Array:
         """With each special code's stand-in."""

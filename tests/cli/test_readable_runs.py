@@ -145,3 +145,12 @@ def test_a_damaged_model_is_refused(algo, damage, workdir):
 
     with pytest.raises(dtexp.DtexpError, match="not a whole dtexp model"):
         dtexp.load("m.json")
+
+
+def test_an_unmet_code_and_a_costly_first_split_are_noticed(loans):
+    asked = "dataset.special={评分:[-11,9999]}", "algo.first_split=逾期", ASKED[0], "eval=none"
+
+    notices = " ".join(dtexp.run(*DATA, *asked).notices)
+
+    assert "count as gaps: -11 in '评分'." in notices
+    assert "first_split names a monotone column" in notices

@@ -246,7 +246,10 @@ def test_rules_name_the_codes_that_pass_and_those_that_only_seem_to():
         X, [1, 0, 0, 1, 1, 0] * 5
     )
 
-    assert dtexp.rules(model).rule.tolist() == ["x ≤ 5 but not -9 or 99", "x > 5 but not 99 or -9"]
+    assert dtexp.rules(model).rule.tolist() == [
+        "(x ≤ 5 except -9) or x = 99",
+        "(x > 5 except 99) or x = -9",
+    ]
 
 
 @pytest.mark.parametrize(("trained", "scored"), product(["float32", "float64"], repeat=2))
@@ -268,14 +271,15 @@ def test_a_code_is_known_in_either_precision_and_an_unmet_one_is_a_gap(trained, 
         (dtexp.CARTClassifier(monotone={"real": 2}), "monotone=.* is not valid"),
         (dtexp.CARTClassifier(monotone={"real": 1}, missing="surrogate"), "cannot hold"),
         (dtexp.ID3Classifier(monotone={"real": 1}), "discretise=none"),
+        (dtexp.ScorecardClassifier(round={"count": 5}), "runs from 0 to 4, so no multiple of 5"),
         (dtexp.CARTClassifier(round={"real": 0}), "round=.* is not valid"),
         (dtexp.CARTClassifier(special={"age": ["n/a"]}), "go in dataset.missing"),
         (dtexp.CARTClassifier(first_split="age", max_leaves=1), "needs room"),
         (dtexp.CARTClassifier(first_split="flag", min_samples_leaf=0.499), "no split on 'flag'"),
         (dtexp.C45Classifier(first_split="colour", max_leaves=3), "no split on 'colour'"),
         (
-            dtexp.DistilledClassifier(first_split="age", round={"age": 1000}, min_samples_leaf=0.3),
-            "no split on 'age'",
+            dtexp.DistilledClassifier(first_split="flag", min_samples_leaf=0.499),
+            "no split on 'flag'",
         ),
         (dtexp.CARTClassifier(min_samples_leaf=0.6), "two branches cannot both"),
         (dtexp.CARTClassifier(min_samples_leaf=0.1, class_weight="balanced"), "cost_matrix"),
@@ -292,3 +296,43 @@ def test_what_cannot_hold_is_refused(model, message):
 def test_monotone_needs_two_classes():
     with pytest.raises(DtexpError, match="needs two classes"):
         dtexp.GBDTClassifier(monotone={"real": 1}).fit(*mixed(0, n_classes=3))
+
+
+@pytest.mark.parametrize("name", ["unpruned", "c45", "distilled", "scorecard", "rules"])
+@pytest.mark.parametrize("step", [None, {"x": 0.1}])
+def test_float32_cells_meet_the_conditions_that_are_printed(name, step):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"x": rng.random(900).round(1)})
+    y = rng.random(900) < X.x
+
+    tables = [
+        dtexp.rules(LEARNERS[name](round=step).fit(X.astype(dtype), y), X, y)
+        for dtype in ("float64", "float32")
+    ]
+
+    assert tables[0].rows.equals(tables[1].rows)
+    if step or name != "unpruned":  # whose midpoints lie between the cells' own values
+        assert tables[0].iloc[:, 1].equals(tables[1].iloc[:, 1])
+
+
+def test_monotone_columns_cost_a_taught_tree_little():
+    rng, losses = np.random.default_rng(0), []
+    X = pd.DataFrame(rng.normal(size=(8000, 4)), columns=list("abcd"))
+    y = rng.logistic(size=8000) < X @ [1.1, 1, 1, 1]
+
+    for monotone in (None, {"a": 1}):
+        model = dtexp.DistilledClassifier(monotone=monotone).fit(X[:2000], y[:2000])
+        losses.append(1 - roc_auc_score(y[2000:], risk(model, X[2000:])))
+
+    assert losses[1] < losses[0] + 0.02
+
+
+def test_a_rule_gives_one_route_for_the_gaps_of_a_column_with_codes():
+    X, y = loans(0)
+    X["age"] = X.age.mask(np.arange(len(X)) % 9 == 0)
+    model = dtexp.CARTClassifier(special={"age": [-1, 99]}, prune="none").fit(X[["age"]], y)
+
+    routes = dtexp.rules(model).set_index("leaf").gaps
+
+    assert set(routes) == {"age: here", "age: elsewhere"}
+    assert routes[routes == "age: here"].index.tolist() == model.apply(X[["age"]][:1]).tolist()

@@ -1,5 +1,7 @@
 """The taught tree, the scorecard and the rule list, against figures worked out from their rows."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -269,3 +271,29 @@ def test_a_table_of_counts_teaches_as_its_cases_do(learner):
 
     losses = [log_loss(y, each.predict_proba(cases[features])) for each in (counted, spelt_out)]
     assert losses[0] == pytest.approx(losses[1], abs=0.005)
+
+
+def test_a_targets_unit_changes_no_taught_tree():
+    X, y = mixed(0, 400, 0)
+
+    small, large = (DistilledRegressor().fit(X, y * unit) for unit in (2.0**-30, 1.0))
+
+    assert small.predict(X) * 2.0**30 == pytest.approx(large.predict(X))
+
+
+def test_a_rule_may_decide_exactly_its_least_cases():
+    X, y = np.arange(20)[:, None], np.arange(20) >= 10
+
+    assert RuleListClassifier().fit(X, y).score(X, y) == 1
+
+
+@pytest.mark.parametrize("costs", [None, {1: {0: 5}}])
+def test_a_scorecard_states_the_score_at_which_its_decision_turns(costs):
+    X, y = mixed(0, 3000)
+    model = ScorecardClassifier(cost_matrix=costs).fit(X, y, sample_weight=np.full(3000, 2))
+    table = dtexp.rules(model)
+
+    cutoff = int(re.search(r"a score of (\d+) or less predicts 1", table.range[0])[1])
+
+    assert (model.predict(X) == 1).tolist() == (model.points(X) <= cutoff).tolist()
+    assert "train_rows" not in table and table.groupby("column").train_weight.sum().max() == 6000

@@ -1,7 +1,7 @@
 """Choosing the settings that were left open, by quick trials on held-out training rows."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -74,7 +74,7 @@ def choose(
         "learning_rate": rate,
     }
     least_share = min(2 / training.values.shape[1], 1)  # a tree of one column has no choice
-    shaped = (
+    shaped: Iterator[dict[str, Any]] = (
         {"max_depth": depth, "colsample": round(max(share, least_share), 2), "random_cuts": random}
         for depth, share, random in shapes or (LARGE_SHAPES if is_large else SHAPES)
     )

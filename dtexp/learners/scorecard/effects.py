@@ -19,6 +19,7 @@ from dtexp.learners.scorecard.parts import Parts
 STUMPS, TRIAL_RATE = ((1, 0.3, True), (1, 1.0, False)), 0.4
 LINE_PRICE = 0.1  # in nats: what a line must save
 TEACHER_CASES = 5000
+RIDGE = 0.5  # draws the points of a line of few cases toward none
 MOST_REFITTED_ROWS, N_SWEEPS = 100_000, 10
 
 
@@ -84,6 +85,9 @@ def _as_lines(
             for each in (curvatures, curvatures * effects)
         )
         cases = parts.cases(training)
+        if column in training.own_ranks:  # its effects come from the rows' held-out ranks
+            held_out = np.bincount(parts.of_rows, weights, parts.count)[: parts.count]
+            cases = np.minimum(cases, held_out * training.weights.sum() / weights.sum())
         found.append((parts, moment, curvature + 1e-12))
         mergers.append(
             Mergers.of(moment / (curvature + 1e-12), curvature, cases, parts.n_ordered, least)
@@ -119,23 +123,22 @@ def _refit(columns: list[ColumnEffects], taught: Array, weights: Array, directio
         scores += column.effects[own]
     start = math.log(mean / (1 - mean))
 
-    def newton_steps(own: Array, count: int) -> tuple[Array, Array]:
+    def newton_steps(own: Array, effects: Array) -> tuple[Array, Array]:
         found = expit(start + scores)
-        curvature = np.bincount(own, weights * found * (1 - found), count) + 0.1
-        return np.clip(
-            np.bincount(own, weights * (taught - found), count) / curvature, -1, 1
-        ), curvature
+        slope = np.bincount(own, weights * (taught - found), len(effects)) - RIDGE * effects
+        curvature = np.bincount(own, weights * found * (1 - found), len(effects)) + RIDGE
+        return np.clip(slope / curvature, -1, 1), curvature
 
     def level(n_steps: int) -> float:
         nonlocal start
         for _ in range(n_steps):
-            start += newton_steps(np.zeros(len(scores), np.intp), 1)[0][0]
+            start += newton_steps(np.zeros(len(scores), np.intp), np.zeros(1))[0][0]
         return float(start)
 
     level(10)
     for _ in range(N_SWEEPS):
         for column, own, sizes in zip(columns, lines, cases, strict=True):
-            steps, curvature = newton_steps(own, len(column.effects))
+            steps, curvature = newton_steps(own, column.effects)
             effects = (column.effects + steps)[:-1]
             if direction := directions[column.parts.column]:
                 ordered = slice(column.lines[: column.parts.n_ordered].max(initial=0) + 1)
