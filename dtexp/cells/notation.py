@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from dtexp.cells.names import match
 from dtexp.settings.datasets import Reading
+from dtexp.tree.feature import is_single
 
 
 class Notation(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -46,4 +47,4 @@ PLAIN = Notation()
 
 
 def precision_of(dtype: Any) -> Literal["double", "single"]:
-    return "single" if dtype.kind == "f" and getattr(dtype, "itemsize", 0) == 4 else "double"
+    return "single" if is_single(dtype) else "double"

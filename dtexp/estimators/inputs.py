@@ -88,10 +88,6 @@ def prepare(
     n_declared = max(len(classes or ()), 0 if declared is None else len(declared))
     values = schema.encode(table)
     features = _with_gaps_noted(schema.features, values, weights)
-    if singles := {
-        name for name, own in notations_of(table, schema).items() if own.precision == "single"
-    }:
-        features = tuple(replace(each, is_single=each.name in singles) for each in features)
     schema = replace(schema, features=features, is_weighted=bool((weights[counted] != 1).any()))
     return Training(schema, values, targets.astype(np.float64), weights, n_declared, counts=counts)
 

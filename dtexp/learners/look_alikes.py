@@ -69,7 +69,8 @@ def _places(schema: Schema, values: Array, importances: Array) -> Array:
             parts.append(weight * (codes[:, None] == np.argsort(-counts)[:MOST_DUMMIES]))
         else:
             ranks = pd.Series(cells).rank(pct=True).fillna(0.5).to_numpy()
-            parts.append(weight * (ranks[:, None] - 0.5) / (ranks.std() or 1))
+            deviations = np.clip((ranks - ranks.mean()) / max(ranks.std(), 1e-6), -4, 4)
+            parts.append(weight * deviations[:, None])
     return np.hstack(parts).astype(np.float32)
 
 

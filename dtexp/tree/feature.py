@@ -40,6 +40,10 @@ def level_text(value: object) -> str:
     return str(value)
 
 
+def is_single(dtype: Any) -> bool:
+    return dtype.kind == "f" and getattr(dtype, "itemsize", 0) == 4
+
+
 def _declared_levels(dtype: pd.CategoricalDtype) -> list[str]:
     """Kept while the dtype lives, as each fold and each prediction asks again.
 

@@ -163,13 +163,15 @@ class Pruned:
             return self
         children = self.steps.nodes.children(0)
         cut_at[0], cut_at[children] = NEVER, np.minimum(cut_at[children], step)
-        columns, working = dict(self.columns), dict(self.working)
-        for name in columns.keys() & {"estimated_error", "standard_error"}:  # they were the root's
-            columns[name] = np.where(np.arange(self.steps.count) < step, columns[name], np.nan)
+        steps, working = replace(self.steps, cut_at=cut_at), dict(self.working)
+        # The step is gone if the children were leaves already, and its estimates were the root's.
+        columns = {name: figures[: steps.count] for name, figures in self.columns.items()}
+        for name in columns.keys() & {"estimated_error", "standard_error"}:
+            columns[name] = np.where(np.arange(steps.count) < step, columns[name], np.nan)
         if {"node", "verdict"} <= working.keys():
             is_root = working["node"] == 0
             working["verdict"] = np.where(is_root, "keep, as first_split", working["verdict"])
-        return Pruned(replace(self.steps, cut_at=cut_at), self.chosen, columns, working)
+        return Pruned(steps, min(self.chosen, steps.count - 1), columns, working)
 
     def with_nodes(self, nodes: Tree) -> "Pruned":
         """The same sequence, over nodes that carry other figures."""

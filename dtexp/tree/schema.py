@@ -12,7 +12,7 @@ import pandas as pd
 from dtexp.errors import DtexpError, abridge
 from dtexp.jit import Array
 from dtexp.settings.checking import Task
-from dtexp.tree.feature import Feature, Reader
+from dtexp.tree.feature import Feature, Reader, is_single
 from dtexp.tree.splits import UNSEEN
 
 Label = str | int | float | bool
@@ -44,7 +44,7 @@ class Schema:
             if repeated:
                 raise DtexpError(f"Several columns share a name: {abridge(repeated)}. Rename them.")
             features = [
-                Feature(str(name))
+                Feature(str(name), is_single=is_single(dtype))
                 if dtype.kind in "fiu"
                 else Feature.declared(str(name), dtype)
                 if isinstance(dtype, pd.CategoricalDtype) and not dtype.ordered
@@ -52,7 +52,8 @@ class Schema:
                 for at, (name, dtype) in enumerate(table.dtypes.items())
             ]
         else:
-            features = [Feature(f"x{at}") for at in range(table.shape[1])]
+            single = is_single(table.dtype)
+            features = [Feature(f"x{at}", is_single=single) for at in range(table.shape[1])]
         return cls(tuple(features), None if classes is None else tuple(classes))
 
     @property

@@ -183,13 +183,16 @@ def test_the_budget_and_the_first_split_hold_at_every_step(name, budget):
 
 
 @pytest.mark.parametrize("prune", ["ccp_shrink", "ccp", "rep", "pep", "ebp", "mep"])
-def test_no_pruner_removes_the_first_split(prune):
-    X, y = mixed(0, 300)
-    y = np.random.default_rng(0).permutation(y)
+@pytest.mark.parametrize("seed", range(4))
+def test_no_pruner_removes_the_first_split(prune, seed, tmp_path):
+    X, y = mixed(seed, 300)
+    y = np.random.default_rng(0).permutation(y) if seed else y
 
-    tree = dtexp.CARTClassifier(first_split="flag", prune=prune).fit(X, y).tree_
+    dtexp.CARTClassifier(first_split="flag", prune=prune).fit(X, y).save(tmp_path / "m.json")
 
-    assert tree.fork(0).question.feature == 3
+    model = dtexp.load(tmp_path / "m.json")
+    assert model.tree_.fork(0).question.feature == 3
+    assert model.pruning_sequence_.leaves.is_unique
 
 
 @pytest.mark.parametrize(("categorical", "seed"), product(["subset", "multiway"], range(4)))
