@@ -155,7 +155,7 @@ ALGORITHMS.add(
     _CLASSES,
     algorithms.DistilledSettings,
     no_prune="it keeps its best subtree of algo.max_leaves",
-    no_criterion="it grows by entropy, or by squared error",
+    no_criterion="it grows by the one that suits the target",
 )
 ALGORITHMS.add("distilled", "dtexp.estimators:DistilledRegressor", "regression")
 ALGORITHMS.add(

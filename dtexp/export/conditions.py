@@ -101,10 +101,10 @@ class Condition:
         return [words, *["a new level"] * self.takes_new_levels, *or_missing]
 
     def _range(self, low: float, high: float) -> str:
-        name = self.feature.name
-        if high >= CODE_EDGE:
+        name, edge = self.feature.name, CODE_EDGE if self.feature.special else ANY_VALUE
+        if high >= edge:
             return f"{name} > {value_text(self.feature, low)}"
-        lower = f"{value_text(self.feature, low)} < " if low > -CODE_EDGE else ""
+        lower = f"{value_text(self.feature, low)} < " if low > -edge else ""
         return f"{lower}{name} ≤ {value_text(self.feature, high)}"
 
     @property
@@ -148,9 +148,8 @@ def condition_into(tree: Tree, node: int) -> Condition:
 
 def among_those_at(tree: Tree, node: int, condition: Condition) -> Condition:
     """A cut in ranked levels, or among special codes, without those that never reach the node."""
-    while (condition.feature.ranks is not None or condition.feature.special) and tree.parents[
-        node
-    ] != node:
+    needs_ancestors = condition.feature.ranks is not None or condition.feature.special
+    while needs_ancestors and tree.parents[node] != node:
         fork = tree.fork(tree.parents[node])
         if tree.schema.names[fork.question.feature] == condition.feature.name:
             above = branch_condition(tree.schema, fork, node - fork.children.start)

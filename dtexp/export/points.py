@@ -48,11 +48,8 @@ def cutoff_text(model: Model) -> str:
     flagged = sums[model.decision.choose(estimates) == positive] + base
     if len(flagged) in (0, len(sums)):
         return f"{'every' if len(flagged) else 'no'} score predicts {classes[positive]}"
-    side = (
-        f"{flagged[-1]:.0f} or less"
-        if flagged[0] == sums[0] + base
-        else f"{flagged[0]:.0f} or more"
-    )
+    is_low = flagged[0] == sums[0] + base
+    side = f"{flagged[-1]:.0f} or less" if is_low else f"{flagged[0]:.0f} or more"
     return f"a score of {side} predicts {classes[positive]}"
 
 

@@ -10,8 +10,12 @@ from dtexp.export.paths import firing_way, rule_text
 from dtexp.export.rates import Rates, Sample
 from dtexp.jit import Array
 from dtexp.model import Model
+from dtexp.tree import Tree
 
-OTHERWISE = "all other rows"
+
+def rule_words(rule: Tree, most_levels: int | None = None) -> str:
+    gates = firing_way(rule).gates
+    return rule_text(gates.values(), most_levels) if gates else "all other rows"
 
 
 def rule_list_table(model: Model, samples: Mapping[str, Sample | None]) -> pd.DataFrame:
@@ -21,7 +25,7 @@ def rule_list_table(model: Model, samples: Mapping[str, Sample | None]) -> pd.Da
     estimates = np.array([tree.estimate[0] for tree in model.trees])
     columns = {
         "rule": np.arange(1, len(ways) + 1),
-        "conditions": [*(rule_text(way.gates.values()) for way in ways[:-1]), OTHERWISE],
+        "conditions": list(map(rule_words, model.trees)),
         "prediction": [classes[label] for label in model.decision.choose(estimates)],
         f"p_{classes[positive]}": estimates[:, positive],
     }

@@ -50,6 +50,9 @@ class Constraints:
         )
 
     def imposed_on(self, training: Training) -> Training:
+        if not (self.monotone or self.steps or self.codes):
+            return training
+        check_amounts(training)
         training = replace(training, monotone=self.monotone)
         if self.codes:
             training = _with_codes_placed(training, self.codes)
@@ -74,6 +77,16 @@ def positive_of(schema: Schema, positive: Any) -> int | None:
     if positive is not None:
         return names.index(find(level_text(positive), names, "positive", "class"))
     return int(np.argmax(np.array(schema.classes, object)))
+
+
+def check_amounts(training: Training) -> None:
+    """No amount may be so large as to pass for a special code."""
+    is_vast = (np.abs(training.values) >= CODE_EDGE).any(axis=0) & ~training.schema.has_codes
+    for at in np.flatnonzero(is_vast)[:1]:
+        raise DtexpError(
+            f"Column '{training.schema.names[at]}' has a number beyond ±{CODE_EDGE:g}. If it "
+            "stands for a gap, name it in dataset.missing."
+        )
 
 
 def snapped(training: Training, raised: dict[int, Array]) -> Training:

@@ -73,11 +73,11 @@ class Grower:
         """The subtree of at most `max_leaves` with the least impurity."""
         if self.max_leaves is None or tree.n_leaves <= self.max_leaves:
             return tree
-        costs = (
-            tree.weight
-            * (with_impurities(tree, INFO_GAIN) if self.budgets_entropy else tree).impurity
-        )
-        tie, costs[0] = SCORE_TIE * costs[0], costs[0] if self.first_split is None else np.inf
+        judged = with_impurities(tree, INFO_GAIN) if self.budgets_entropy else tree
+        costs = judged.weight * judged.impurity
+        tie = SCORE_TIE * costs[0]
+        if self.first_split is not None:
+            costs[0] = np.inf
         subtrees = Subtrees.of(tree, costs, self.max_leaves)
         return tree.collapse(subtrees.leaves(subtrees.smallest_best(tie)))
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dtexp.grow.constraints import snapped
+from dtexp.grow.constraints import check_amounts, snapped
 from dtexp.grow.discretise import quantile_cuts
 from dtexp.grow.thresholds import midpoints
 from dtexp.grow.training import Training
@@ -17,6 +17,7 @@ _POWERS = np.arange(0, 13)
 
 def with_plain_cuts(training: Training, n_bins: int) -> Training:
     """Each column of amounts may be cut in so many places at most, at round numbers."""
+    check_amounts(training)
     rows = training.rows[:: 1 + len(training.rows) // MOST_SAMPLED_ROWS]
     raised = {}
     for at, feature in enumerate(training.schema.features):
@@ -55,9 +56,8 @@ def _roundest(low: Array, high: Array, wanted: Array) -> Array:
         # Whole numbers over a power of ten are the doubles that their decimals are read as.
         up, down = 10.0 ** np.maximum(powers - 1, 0), 10.0 ** np.maximum(1 - powers, 0)
         near = np.rint(wanted[:, None] * down / up / fifths)[:, :, None] + [0, -1, 1]
-        tried = (near * (fifths * up)[:, :, None] / down[:, :, None]).reshape(
-            len(low), 6 * len(_POWERS)
-        )
+        tried = near * (fifths * up)[:, :, None] / down[:, :, None]
+    tried = tried.reshape(len(low), 6 * len(_POWERS))
     tried = np.column_stack([tried, wanted])
     fits = (low[:, None] <= tried) & (tried < high[:, None])
     return tried[np.arange(len(low)), fits.argmax(axis=1)] + 0.0

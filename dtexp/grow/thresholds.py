@@ -6,7 +6,7 @@ from dtexp.grow.columns import Columns
 from dtexp.grow.training import Training
 from dtexp.jit import Array
 from dtexp.tree.clock import DAY
-from dtexp.tree.splits import ANY_VALUE, CODE_EDGE
+from dtexp.tree.splits import ANY_VALUE, CODE, CODE_EDGE
 
 DIGITS = 15  # any decimal this long survives the trip to a double and back
 LARGEST_EXACT_POWER = 22  # of ten, in a double
@@ -37,7 +37,8 @@ def cuts_between(training: Training, features: Array | int, lower: Array, upper:
     """The thresholds that part neighbouring values of those features."""
     halfway = midpoints(lower, upper, training.schema.is_date[features])
     cuts = np.where(training.is_snapped[features], lower, halfway)
-    return np.where(lower < -CODE_EDGE, -CODE_EDGE, np.where(upper > CODE_EDGE, CODE_EDGE, cuts))
+    coded = np.where(lower == -CODE, -CODE_EDGE, np.where(upper == CODE, CODE_EDGE, cuts))
+    return np.where(training.schema.has_codes[features], coded, cuts)
 
 
 def code_cuts(values: Array) -> Array:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from dtexp.grow.criteria import INFO_GAIN, SQUARED_ERROR
+from dtexp.grow.criteria import GINI, INFO_GAIN, SQUARED_ERROR
 from dtexp.grow.grower import Grower, RealRows
 from dtexp.grow.new_gaps import share_new_gaps
 from dtexp.grow.recount import recounted, with_impurities
@@ -36,7 +36,9 @@ def grower_for(lesson: Lesson, settings: Mapping[str, Any], first_split: str | N
         min_samples_leaf=float(least + math.sqrt(least) / 2),
         min_gain=1e-12 * float(lesson.estimates.var(axis=0).sum()),
     )
-    criterion = SQUARED_ERROR if real.schema.is_regression else INFO_GAIN
+    criterion = (
+        SQUARED_ERROR if real.schema.is_regression else GINI if real.width > 2 else INFO_GAIN
+    )
     taught = _labelled(lesson, np.random.default_rng([settings["random_state"], 4]))
     counted = RealRows(real, least)
     grower = Grower(
@@ -88,7 +90,7 @@ def distil(lesson: Lesson, grower: Grower, settings: Mapping[str, Any]) -> Prune
 
 
 def _costs(tree: Tree, lesson: Lesson) -> Array:
-    """Each node's as a leaf: its entropy or squared error and, for two classes, the AUC it loses.
+    """Each node's as a leaf: its impurity and, for two classes, the AUC it loses.
 
     A leaf of probability p adds to the AUC in proportion to its mean distance from other rows'.
     """

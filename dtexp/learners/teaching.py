@@ -30,7 +30,8 @@ from dtexp.tree import Tree
 
 NEW_ROWS, MOST_COPIES, MOST_REAL_ROWS = 20_000, 120, 60_000
 TRIAL_RATE = 0.2  # longer steps than boosting's own, as a small model misses the difference
-TEACHER_CASES = 300.0
+# The teacher's estimate weighs as much as so many real cases: for two classes, and otherwise.
+TWO_CLASS_CASES, OTHER_CASES = 300.0, 30.0
 FOREST_TREES, FOREST_SHARE = 60, 0.3
 
 
@@ -46,7 +47,8 @@ class Lesson(NamedTuple):
 
         It is none where they have ranked their own levels, as they would flatter those.
         """
-        return cases / (cases + TEACHER_CASES) * (not self.real.own_ranks)
+        teachers = TWO_CLASS_CASES if self.real.width == 2 else OTHER_CASES
+        return cases / (cases + teachers) * (not self.real.own_ranks)
 
     def as_training(self, rows: Array | slice, targets: Array, shares: Array | float) -> Training:
         """Those rows, each with a target and that share of its weight."""
@@ -71,6 +73,8 @@ def teach(training: Training, settings: Mapping[str, Any]) -> Lesson:
     )
     rng, loss = np.random.default_rng([seed, 3]), loss_for(training.schema)
     asked = {"random_state": seed, "n_jobs": n_jobs, "max_bins": 255, "new_gaps": "heaviest"}
+    if training.schema.is_regression and len(rows) < LARGE:  # or it would miss the largest targets
+        asked["min_samples_leaf"] = 2
     recipe, _, beats_chance = choose(training, loss, asked, trial_rate=TRIAL_RATE)
     start, trees, _ = boost(training, loss, recipe)
 

@@ -1,65 +1,59 @@
 """A scorecard or a rule list as plain text: the whole, or what it makes of one row."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from dtexp.errors import printable
 from dtexp.export.paths import firing_way, rule_text, ways_to_leaves
 from dtexp.export.points import cutoff_text, scale_text
+from dtexp.export.rule_list import rule_words
 from dtexp.export.rules import rules_table
 from dtexp.model import Model
 from dtexp.report.row_path import answer_text, cell_text
 from dtexp.report.text import aligned
+from dtexp.tree import Tree
 from dtexp.wording import cases
 
-MOST_LINES, MOST_LEVELS = 20, 4
+MOST_LINES, WHOLE_LINES = 20, 30  # shown of a long scorecard; up to which one is shown whole
+MOST_LEVELS = 4
 
 
 def listing_lines(model: Model) -> Iterator[str]:
     records = rules_table(model, {}).to_dict("records")
-    positive = (model.schema.classes or ())[model.decision.positive or 0]
     size = "weight" if model.schema.is_weighted else "rows"
+    heads = size, str((model.schema.classes or ())[model.decision.positive or 0])
+
+    def figures(record: dict[Any, Any]) -> tuple[str, str]:
+        return cases(record[f"train_{size}"]), f"{record['train_positive_rate']:.0%}"
+
     if model.combination.kind == "first":
-        rows = [["", size, f"{positive}", "caught so far", ""]]
-        for tree, row in zip(model.trees, records, strict=True):
-            words = rule_text(firing_way(tree).gates.values(), MOST_LEVELS)
-            rates = (
-                f"{row[f'train_{name}']:.0%}"
-                for name in ("positive_rate", "cumulative_positives_caught")
-            )
-            rows.append(
-                [
-                    row["rule"],
-                    cases(row[f"train_{size}"]),
-                    *rates,
-                    words if tree.n_nodes > 1 else row["conditions"],
-                ]
-            )
+        rows = [["", *heads, "caught so far", ""]]
+        for tree, record in zip(model.trees, records, strict=True):
+            caught = f"{record['train_cumulative_positives_caught']:.0%}"
+            rows.append([record["rule"], *figures(record), caught, rule_words(tree, MOST_LEVELS)])
         yield from aligned(rows, (4,))
         return
-    rows, n_lines = (
-        [["points", size, f"{positive}", ""], [records[0]["points"], "", "", "base"]],
-        0,
-    )
-    for tree in (each for each in model.trees if each.n_leaves > 1):
-        if n_lines and n_lines + tree.n_leaves > MOST_LINES and model.n_leaves > 1.5 * MOST_LINES:
-            break
-        for way in ways_to_leaves(tree):
-            n_lines += 1
-            row, words = records[n_lines], rule_text(way.gates.values(), MOST_LEVELS)
-            rows.append(
-                [
-                    f"{row['points']:+}",
-                    cases(row[f"train_{size}"]),
-                    f"{row['train_positive_rate']:.0%}",
-                    words,
-                ]
-            )
+    base, *lines, _ = records
+    ways = [way for tree in _first_columns(model) for way in ways_to_leaves(tree)]
+    rows = [["points", *heads, ""], [base["points"], "", "", "base"]]
+    for way, record in zip(ways, lines, strict=False):
+        words = rule_text(way.gates.values(), MOST_LEVELS)
+        rows.append([f"{record['points']:+}", *figures(record), words])
     yield from map(printable, (scale_text(model), cutoff_text(model)))
     yield from aligned(rows, (3,))
-    if n_more := len(records) - 2 - n_lines:
+    if n_more := len(lines) - len(ways):
         yield f"… and {n_more} more; `dtexp export last --format rules` has them all"
+
+
+def _first_columns(model: Model) -> Sequence[Tree]:
+    """All of a short scorecard's, and else as many as fit the screen."""
+    if model.n_leaves <= WHOLE_LINES:
+        return model.trees
+    n_lines = np.cumsum([tree.n_leaves for tree in model.trees])
+    return model.trees[: max(np.count_nonzero(n_lines <= MOST_LINES), 1)]
 
 
 def row_listing(model: Model, row: pd.DataFrame) -> Iterator[str]:
@@ -77,11 +71,7 @@ def row_listing(model: Model, row: pd.DataFrame) -> Iterator[str]:
         elif not is_card:
             gates = firing_way(tree).gates
             cells = dict.fromkeys(cell_text(tree, at, values[0], row) for at in gates)
-            words = (
-                f"{rule_text(gates.values(), 8)}  [{'; '.join(cells)}]"
-                if gates
-                else "all other rows"
-            )
+            words = rule_words(tree, 8) + f"  [{'; '.join(cells)}]" * bool(cells)
             lines.append([f"rule {number}: {'yes' if tree.marks[end] else 'no '}", words])
             if tree.marks[end]:
                 break

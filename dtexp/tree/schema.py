@@ -87,6 +87,10 @@ class Schema:
         return np.array([feature.knows_gaps for feature in self.features])
 
     @cached_property
+    def has_codes(self) -> Array:
+        return np.array([bool(feature.special) for feature in self.features])
+
+    @cached_property
     def is_date(self) -> Array:
         return np.array([feature.is_date for feature in self.features])
 

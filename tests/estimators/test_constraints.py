@@ -339,3 +339,14 @@ def test_a_rule_gives_one_route_for_the_gaps_of_a_column_with_codes():
 
     assert set(routes) == {"age: here", "age: elsewhere"}
     assert routes[routes == "age: here"].index.tolist() == model.apply(X[["age"]][:1]).tolist()
+
+
+def test_vast_numbers_are_amounts_to_a_plain_tree_and_refused_elsewhere():
+    X, y = pd.DataFrame({"x": [-1.5e300, -1e300, 1e300, 1.5e300]}), [0, 1, 0, 1]
+    model = dtexp.CARTClassifier(prune="none").fit(X, y)
+
+    assert model.predict(X).tolist() == y
+    assert dtexp.rules(model).rule[2] == "0 < x ≤ 1.25e+300"
+    for other in (dtexp.CARTClassifier(monotone={"x": 1}), dtexp.ScorecardClassifier()):
+        with pytest.raises(DtexpError, match="beyond ±1e"):
+            other.fit(X, y)

@@ -23,7 +23,7 @@ TRIAL_RATE, MOST_TRIAL_ROUNDS, PATIENCE = 0.12, 250, 12
 SLOWER = 4  # the final rate is so many times less than a trial's, if the rounds allow
 MOST_RATE, MOST_ROUNDS, MOST_TREES = 0.5, 500, 1500
 USUAL_DISTANCE = 15.0  # rounds times the rate
-LEAST_EVIDENCE = 2.0  # in nats; chance gives more about one time in thirty
+LEAST_EVIDENCE = 2.0  # held-out log likelihood, in nats, that chance seldom gives
 
 
 class Choice(NamedTuple):
@@ -62,17 +62,7 @@ def choose(
         "max_bins": 255 if is_large else 64,
     }
     most_rounds = min(MOST_ROUNDS, max(MOST_TREES // training.width, 100))
-    n_rounds, rate = (
-        given.get("n_estimators", most_rounds),
-        min(trial_rate * (1 + is_large), MOST_RATE),
-    )
-    # Few rounds must take long steps, and the trials should find the shape that suits those.
-    rate = max(rate, given.get("learning_rate", min(USUAL_DISTANCE / n_rounds, MOST_RATE)))
-    farthest = n_rounds * given.get("learning_rate", rate)
-    quick: dict[str, Any] = {
-        "n_estimators": min(math.ceil(farthest / rate), MOST_TRIAL_ROUNDS),
-        "learning_rate": rate,
-    }
+    quick = _trial_pace(min(trial_rate * (1 + is_large), MOST_RATE), most_rounds, given)
     least_share = min(2 / training.values.shape[1], 1)  # a tree of one column has no choice
     shaped: Iterator[dict[str, Any]] = (
         {"max_depth": depth, "colsample": round(max(share, least_share), 2), "random_cuts": random}
@@ -83,10 +73,20 @@ def choose(
         for recipe in dict.fromkeys(Recipe(**usual | each | given | quick) for each in shaped)
     }
     recipe, best = min(trials.items(), key=lambda pair: pair[1].loss)
-    recipe = recipe._replace(**_pace(best.distance, rate / SLOWER, most_rounds, given))
+    recipe = recipe._replace(
+        **_pace(best.distance, recipe.learning_rate / SLOWER, most_rounds, given)
+    )
     names = [*SEARCHED, "colsample", "random_cuts", *usual]
     chosen = {name: getattr(recipe, name) for name in names if name not in given}
     return Choice(recipe, chosen, _beats_chance(best, training))
+
+
+def _trial_pace(rate: float, most_rounds: int, given: dict[str, Any]) -> dict[str, Any]:
+    """Few rounds must take long steps, and the trials should find the shape that suits those."""
+    n_rounds = given.get("n_estimators", most_rounds)
+    rate = max(rate, given.get("learning_rate", min(USUAL_DISTANCE / n_rounds, MOST_RATE)))
+    n_rounds = math.ceil(n_rounds * given.get("learning_rate", rate) / rate)
+    return {"n_estimators": min(n_rounds, MOST_TRIAL_ROUNDS), "learning_rate": rate}
 
 
 def _pace(distance: float, rate: float, most_rounds: int, given: dict[str, Any]) -> dict[str, Any]:
