@@ -29,6 +29,7 @@ from dtexp.model.model import Origin
 from dtexp.tree import Tree
 
 NEW_ROWS, MOST_COPIES, MOST_REAL_ROWS = 20_000, 120, 60_000
+MOST_TRIAL_ROWS = 100_000
 TRIAL_RATE = 0.2  # longer steps than boosting's own, as a small model misses the difference
 # The teacher's estimate weighs as much as so many real cases: for two classes, and otherwise.
 TWO_CLASS_CASES, OTHER_CASES = 300.0, 30.0
@@ -75,7 +76,9 @@ def teach(training: Training, settings: Mapping[str, Any]) -> Lesson:
     asked = {"random_state": seed, "n_jobs": n_jobs, "max_bins": 255, "new_gaps": "heaviest"}
     if training.schema.is_regression and len(rows) < LARGE:  # or it would miss the largest targets
         asked["min_samples_leaf"] = 2
-    recipe, _, beats_chance = choose(training, loss, asked, trial_rate=TRIAL_RATE)
+    recipe, _, beats_chance = choose(
+        _for_trials(training, seed), loss, asked, trial_rate=TRIAL_RATE
+    )
     start, trees, _ = boost(training, loss, recipe)
 
     if len(rows) > MOST_REAL_ROWS:
@@ -101,6 +104,16 @@ def teach(training: Training, settings: Mapping[str, Any]) -> Lesson:
         forest, _ = bagging.grow(replace(grower, rules=rules), False)
         estimates += FOREST_SHARE * (estimates_of(forest, bagging.combination) - estimates)
     return Lesson(training, values, weights, estimates, beats_chance)
+
+
+def _for_trials(training: Training, seed: int) -> Training:
+    """More rows would only call for more rounds than a small model can use."""
+    rows = training.rows
+    if len(rows) <= MOST_TRIAL_ROWS:
+        return training
+    kept = np.random.default_rng([seed, 6]).choice(rows, MOST_TRIAL_ROWS, replace=False)
+    is_kept = np.bincount(kept, minlength=len(training.weights))
+    return replace(training, weights=training.weights * is_kept)
 
 
 def _gains_alone(grower: Grower) -> Array:
