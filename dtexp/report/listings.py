@@ -53,7 +53,7 @@ def _first_columns(model: Model) -> Sequence[Tree]:
     if model.n_leaves <= WHOLE_LINES:
         return model.trees
     n_lines = np.cumsum([tree.n_leaves for tree in model.trees])
-    return model.trees[: max(np.count_nonzero(n_lines <= MOST_LINES), 1)]
+    return model.trees[: max(int((n_lines <= MOST_LINES).sum()), 1)]
 
 
 def row_listing(model: Model, row: pd.DataFrame) -> Iterator[str]:
