@@ -68,6 +68,9 @@ class TwoClasses(Estimator):
             )
         super().check_settings(schema)
 
+    def _tags(self, X: Any) -> Array:
+        return self.model_.tags(self.model_.encode(as_table(X)))
+
 
 class ScorecardClassifier(TwoClasses, Classifier, ScorecardSettings):
     """Points for a few ranges of each useful column. `dtexp.rules` gives its table."""
@@ -87,7 +90,7 @@ class ScorecardClassifier(TwoClasses, Classifier, ScorecardSettings):
 
     def points(self, X: Any) -> Array:
         """Each row's score. The higher it is, the less likely the positive class."""
-        return self.model_.answers(as_table(X))["score"].to_numpy()
+        return self._tags(X)
 
 
 class RuleListClassifier(TwoClasses, Classifier, RuleListSettings):
@@ -108,7 +111,7 @@ class RuleListClassifier(TwoClasses, Classifier, RuleListSettings):
 
     def apply(self, X: Any) -> Array:
         """The number of the rule that decides each row, from 1; the last is for all others."""
-        return self.model_.answers(as_table(X))["rule"].to_numpy()
+        return self._tags(X)
 
 
 def _tell_constant(beats_chance: bool, settings: dict[str, Any]) -> None:

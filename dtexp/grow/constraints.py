@@ -56,14 +56,11 @@ class Constraints:
         training = replace(training, monotone=self.monotone)
         if self.codes:
             training = _with_codes_placed(training, self.codes)
-        rounded = {
-            at: _multiples_above(feature, training.values[:, at], self.steps[feature.name])
-            for at, feature in enumerate(training.schema.features)
-            if feature.name in self.steps
-        }
-        for at in rounded:
-            feature = training.schema.features[at]
-            _check_step(feature.name, training.values[training.rows, at], self.steps[feature.name])
+        rounded = {}
+        for at, feature in enumerate(training.schema.features):
+            if step := self.steps.get(feature.name):
+                _check_step(feature.name, training.values[training.rows, at], step)
+                rounded[at] = _multiples_above(feature, training.values[:, at], step)
         return snapped(training, rounded)
 
 

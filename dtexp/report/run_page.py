@@ -62,6 +62,12 @@ def _cells(table: pd.DataFrame) -> list[list[str]]:
     return [header, *([text(cell) for cell in row] for row in table.itertuples(index=False))]
 
 
+def _rule_cells(table: pd.DataFrame) -> list[list[str]]:
+    """Its second column has the conditions, whose long lists are cut short."""
+    words = table.iloc[:, 1].str.replace(_LONG_LIST, r"\1 …}", regex=True)
+    return _cells(table.assign(**{table.columns[1]: words}))
+
+
 def _listing(model: Model, table: pd.DataFrame) -> dict[str, Any]:
     """A scorecard's or a rule list's."""
     is_card = model.combination.kind == "points"
@@ -69,8 +75,6 @@ def _listing(model: Model, table: pd.DataFrame) -> dict[str, Any]:
         "woe|column_iv|coverage" if is_card else "coverage|lift|positives_caught|cumulative_lift"
     )
     brief = table.loc[:, ~table.columns.str.fullmatch(rf"(train|test)_(.*_low|.*_high|{others})")]
-    words = brief.columns[1]
-    brief = brief.assign(**{words: brief[words].str.replace(_LONG_LIST, r"\1 …}", regex=True)})
     note = (
         "Add the base and one line of each column."
         if is_card
@@ -78,7 +82,7 @@ def _listing(model: Model, table: pd.DataFrame) -> dict[str, Any]:
     )
     return {
         "rules_heading": "Points" if is_card else "Rules",
-        "rules": _cells(brief),
+        "rules": _rule_cells(brief),
         "rules_note": f"{note} rules.csv adds intervals and further figures.",
         "text_columns": (0, 1) if is_card else (1, 2),
     }
@@ -102,9 +106,7 @@ def _tree_parts(
         "pruning_chart": chart.svg() if len(sequence) > 1 else "",
         "rules_heading": "Rules",
         "text_columns": (1, 2),
-        "rules": _cells(
-            brief.assign(rule=brief["rule"].str.replace(_LONG_LIST, r"\1 …}", regex=True))
-        ),
+        "rules": _rule_cells(brief),
         "rules_note": (
             f"{largest} of the chosen tree. rules.csv adds intervals and the route of gaps."
         ),
