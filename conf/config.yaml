@@ -15,6 +15,10 @@ threads: -1  # -1 is one for each core
 plugins: null  # modules to import, so that they can register things
 resume: false  # skip jobs that have finished before
 
+cutoff:  # for two classes; with neither, the likeliest or the cheapest class is predicted
+  probability: null  # predict the positive class from this probability on
+  share: null  # or for this share of the rows, the riskiest
+
 tracking:
   dir: runs
   uri: null  # else MLFLOW_TRACKING_URI, else a SQLite file in `dir`

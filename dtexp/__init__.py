@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from dtexp.errors import DtexpError, DtexpNotice
 
 if TYPE_CHECKING:
-    from dtexp.api import explain, rules, run
+    from dtexp.api import explain, monitor, rules, run
     from dtexp.estimators import (
         C45Classifier,
         CARTClassifier,
@@ -46,6 +46,7 @@ __all__ = [
     "ScorecardClassifier",
     "explain",
     "load",
+    "monitor",
     "rules",
     "run",
 ]
@@ -55,6 +56,7 @@ _HOMES = {
     "run": "api",
     "explain": "api",
     "rules": "api",
+    "monitor": "api",
 }
 
 

@@ -1,4 +1,4 @@
-"""Runs, rules and worked solutions from Python."""
+"""Runs, rules, worked solutions and monitoring from Python."""
 
 import warnings
 from pathlib import Path
@@ -6,8 +6,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.utils import check_consistent_length
 
+from dtexp.analysis import monitoring
+from dtexp.analysis.monitoring import Monitoring
+from dtexp.analysis.tallies import Batch, Parts
 from dtexp.config.composing import compose
+from dtexp.data.batches import encode_targets, target_column
+from dtexp.data.weights import check_amounts
 from dtexp.errors import DtexpError, DtexpNotice
 from dtexp.estimators.inputs import as_table
 from dtexp.estimators.runs import model_of, replay_of
@@ -16,6 +22,7 @@ from dtexp.experiment.result import Result
 from dtexp.export.rates import Sample
 from dtexp.export.rules import rules_table
 from dtexp.model import Model
+from dtexp.model.profile import Cases
 from dtexp.report.worked import worked_solution
 
 
@@ -50,8 +57,41 @@ def rules(model: Any, X: Any = None, y: Any = None, sample_weight: Any = None) -
     return table.rename(columns=lambda name: name.removeprefix("_"))
 
 
+def monitor(
+    model: Any,
+    X: Any,
+    y: Any = None,
+    sample_weight: Any = None,
+    by: Any = None,
+    reference: Any = None,
+) -> Monitoring:
+    """New rows against a run's training rows, or a `reference` table. `by` has each row's part."""
+    own = _own_model(model, "Monitoring")
+    batch, parts = _batch(own, X, y, sample_weight), None
+    if by is not None:
+        cells = pd.Series(X[by] if isinstance(by, str) else by)
+        check_consistent_length(batch.table, cells)
+        parts = Parts.by(own, cells)
+    return monitoring.monitor(
+        own, batch, parts, None, None if reference is None else _batch(own, reference)
+    )
+
+
+def _batch(model: Model, X: Any, y: Any = None, sample_weight: Any = None) -> Batch:
+    table = pd.DataFrame(model.own_columns(as_table(X)))
+    check_consistent_length(table, y, sample_weight)
+    targets, cases = np.full(len(table), np.nan), Cases(np.ones(len(table)))
+    if y is not None:
+        targets = encode_targets(target_column(model, "y"), pd.Series(y), is_read=False)
+    if sample_weight is not None:
+        weights = pd.Series(sample_weight, name="sample_weight")
+        check_amounts(weights, "monitor")
+        cases = Cases(weights.to_numpy(np.float64), not (weights % 1).any())
+    return Batch(table, cases, targets, is_read=False)
+
+
 def _own_model(model: Any, purpose: str) -> Model:
     own = model if isinstance(model, Model) else model_of(model)
     if own is None:
-        raise DtexpError(f"{purpose} needs a single tree, not a {type(model).__name__}.")
+        raise DtexpError(f"{purpose} needs a model of dtexp's, not a {type(model).__name__}.")
     return own

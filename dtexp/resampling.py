@@ -38,11 +38,7 @@ class Splitter:
         n_folds = min(n_folds, self.most_folds)
         if self.times is not None:
             starts = np.unique([self._time_after((k + 1) / (n_folds + 1)) for k in range(n_folds)])
-            block = np.searchsorted(starts, self.times, "right")
-            return [
-                (np.flatnonzero(block < k), np.flatnonzero(block == k))
-                for k in range(1, len(starts) + 1)
-            ]
+            return [self.with_new_groups(split) for split in self.periods(starts)]
         if n_folds < 2:
             return []
         fold = np.empty(self.n_rows, np.intp)
@@ -56,13 +52,30 @@ class Splitter:
         """Hold out about that share: the latest rows, whole groups, or some of each class."""
         held = np.zeros(self.n_rows, bool)
         if self.times is not None:
-            return _apart(self.times >= self._time_after(1 - fraction) if self.most_folds else held)
+            held = self.times >= self._time_after(1 - fraction) if self.most_folds else held
+            return self.with_new_groups(_apart(held))
         n_held = min(max(round(fraction * self.n_rows), 1), self.n_rows - 1)
         if self.groups is not None:
             return _apart(self._draw_groups(n_held, rng))
         evenly = ((np.arange(n_held) + 0.5) * self.n_rows / max(n_held, 1)).astype(np.intp)
         held[self._deal_order(rng)[evenly]] = True
         return _apart(held)
+
+    def periods(self, starts: NDArray[Any]) -> list[Split]:
+        """For each start, the rows before it, and those from it up to the next."""
+        assert self.times is not None
+        block = np.searchsorted(starts, self.times, "right")
+        return [
+            (np.flatnonzero(block < k), np.flatnonzero(block == k))
+            for k in range(1, len(starts) + 1)
+        ]
+
+    def with_new_groups(self, split: Split) -> Split:
+        """Without the held-out rows of groups that are learned from, unless that is all of them."""
+        if self.groups is None:
+            return split
+        is_new = ~np.isin(self.groups[split[1]], self.groups[split[0]])
+        return (split[0], split[1][is_new]) if is_new.any() else split
 
     def _deal_order(self, rng: np.random.Generator) -> Positions:
         """The rows shuffled, then sorted by class, so that dealing them out keeps proportions."""

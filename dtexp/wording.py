@@ -12,3 +12,16 @@ def figure(value: float, digits: int = 4) -> str:
 
 def plural(count: float, noun: str, nouns: str | None = None) -> str:
     return f"{cases(count)} {noun if count == 1 else nouns or noun + 's'}"
+
+
+def percent(share: float) -> str:
+    """Neither a little nor nearly all is rounded to nothing or to all."""
+    if share != share:
+        return "–"
+    return (
+        "<0.1%"
+        if 0 < share < 0.0005
+        else ">99.9%"
+        if 0.9995 <= share < 1 - 1e-9
+        else f"{share:.1%}"
+    )

@@ -100,3 +100,38 @@ def blocks(page, language):
 def commands_of(page):
     script = "".join(blocks(page, "sh")).replace("\\\n", "")
     return re.findall(r"(?:^|python -m |bin/)dtexp (?!ui)(.*)$", script, re.M)
+
+
+def loan_book(seed, n_rows, start="2025-01-01", days=360):
+    """Made-up loans: skewed, whole, mostly zero and coded numbers, gaps, and rare levels."""
+    rng = np.random.default_rng(seed)
+    rows = pd.DataFrame(
+        {
+            "applied": pd.Timestamp(start) + pd.to_timedelta(rng.integers(days, size=n_rows), "D"),
+            "income": rng.lognormal(8, 0.6, n_rows).round(-1),
+            "age": rng.integers(20, 70, n_rows),
+            "late": rng.poisson(0.4, n_rows),
+            "used": rng.beta(2, 3, n_rows).round(3),
+            "bureau": np.where(
+                rng.random(n_rows) < 0.06, -999, rng.normal(650, 60, n_rows).round()
+            ),
+            "savings": (rng.random(n_rows) < 0.15) * rng.lognormal(7, 1, n_rows).round(),
+            "noise": rng.normal(size=n_rows).round(2),
+            "phone": rng.integers(2, size=n_rows),
+            "housing": rng.choice(
+                ["own", "rent", "family", "other"], n_rows, p=[0.4, 0.4, 0.19, 0.01]
+            ),
+            "city": [f"c{each}" for each in rng.zipf(1.4, n_rows) % 500],
+            "amount": 100 * rng.integers(5, 200, n_rows),
+        }
+    )
+    risk = (
+        0.6 * rows.late + 2 * rows.used - 0.8 * np.log(rows.income) + 0.4 * (rows.housing == "rent")
+    )
+    risk += (
+        3.6 + np.where(rows.bureau < 0, 0.5, (650 - rows.bureau) / 90) + rng.logistic(size=n_rows)
+    )
+    return rows.assign(
+        income=rows.income.mask(rng.random(n_rows) < 0.08),
+        outcome=np.where(risk > 0, "bad", "good"),
+    )

@@ -6,6 +6,7 @@ features: null  # the columns to use, in the order that settles ties
 drop: null
 weight: null  # a column of case weights
 weight_kind: null  # count or relative; null reads it off the weights
+amount: null  # a column of the money at stake, which is never a feature
 classes: null  # in the order that settles ties
 copies: null  # together or apart; null keeps equal rows in one fold unless chance explains them
 special: null  # codes that are not amounts, by column: {score: [-999, -1]}

@@ -6,6 +6,7 @@ features: null
 drop: null
 weight: null
 weight_kind: null
+amount: null
 classes: null
 copies: null
 special: null

@@ -68,8 +68,8 @@ def _board(entries: list[FinishedRun], keys: list[str], wanted: str | None) -> B
 
     table = pd.DataFrame({key: [each[0].params.get(key, "") for each in runs] for key in keys})
     table[metric], table["ci_low"], table["ci_high"] = mean_of(f"{part}/{metric}"), np.nan, np.nan
-    scores, test_to_train = (
-        _paired_scores(runs, metric) if part == "test" else (np.empty((len(runs), 0)), 0.0)
+    scores, test_to_train, method = (
+        _paired_scores(runs, metric) if part == "test" else (np.empty((len(runs), 0)), 0.0, "")
     )
     if scores.shape[1] > 1:
         table[metric], margin = scores.mean(axis=1), margin_of_error(scores, test_to_train)
@@ -90,13 +90,13 @@ def _board(entries: list[FinishedRun], keys: list[str], wanted: str | None) -> B
     table = table.iloc[order].reset_index(drop=True)
     is_tree = np.array(["tree/leaves_unpruned" in runs[at][0].metrics for at in order])
     if scores.shape[1] > 1:
-        method = f"corrected t-test on {scores.shape[1]} paired folds, Holm-adjusted"
         notes = (
             in_sentences(table, keys, f"{metric} {table[metric][0]:.4g}", method, is_tree) + notes
         )
     elif part == "test":
         notes.append(
-            "One test part cannot show whether a difference is real. Use eval=cv for that."
+            "A verdict on one test part needs several groups of rows, of each class, and runs of "
+            "dtexp 0.2 or later."
         )
     else:
         notes.append(
@@ -109,13 +109,28 @@ def _usable_metric(entries: list[FinishedRun], metric: str) -> tuple[str, list[s
     fallback = "accuracy" if entries[0].params["dataset.task"] == "classification" else "rmse"
     if not all(f"train/{metric}" in entry.metrics for entry in entries):
         return fallback, [f"Not every run has {metric}, so {fallback} ranks them."]
-    if any(len(entry.folds) and entry.folds[metric].isna().any() for entry in entries):
+    evidence = [entry.folds if entry.blocks is None else entry.blocks for entry in entries]
+    if any(len(each) and each[metric].isna().any() for each in evidence):
         return fallback, [f"Some folds cannot define {metric}, so {fallback} ranks the runs."]
     return metric, []
 
 
-def _paired_scores(runs: list[list[FinishedRun]], metric: str) -> tuple[Any, float]:
-    """Learners × the folds they all have; a fold that was run twice counts once."""
+def _paired_scores(runs: list[list[FinishedRun]], metric: str) -> tuple[Any, float, str]:
+    """Learners × the folds they all have; a fold that was run twice counts once.
+
+    Runs that were all tested on the same rows, and not by folds, are paired on blocks of those.
+    """
+    entries = [run for each in runs for run in each]
+    dealings = {
+        (*run.folds["rows_digest"], run.blocks is not None and len(run.blocks)) for run in entries
+    }
+    if len(dealings) == 1 and entries[0].blocks is not None:
+        means = [
+            np.mean([run.blocks[metric] for run in each if run.blocks is not None], axis=0)
+            for each in runs
+        ]
+        n_rows = entries[0].folds["test_rows"].sum()
+        return np.array(means), 0.0, f"paired jackknife on {n_rows:,} test rows, Holm-adjusted"
     by_fold: list[dict[str, list[float]]] = [defaultdict(list) for _ in runs]
     for scores, each in zip(by_fold, runs, strict=True):
         for run in each:
@@ -126,7 +141,8 @@ def _paired_scores(runs: list[list[FinishedRun]], metric: str) -> tuple[Any, flo
     matrix = np.array(
         [[sum(scores[digest]) / len(scores[digest]) for digest in shared] for scores in by_fold]
     )
-    return matrix, float(folds["test_rows"].sum() / folds["train_rows"].sum())
+    method = f"corrected t-test on {len(shared)} paired folds, Holm-adjusted"
+    return matrix, float(folds["test_rows"].sum() / folds["train_rows"].sum()), method
 
 
 def _across(boards: list[Board], keys: list[str]) -> Board | None:

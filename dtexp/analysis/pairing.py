@@ -10,7 +10,7 @@ from dtexp.config.parsing import GROUPS
 
 # Params that say what was learned from or how it was scored, not which learner it was.
 _NOT_THE_LEARNER = ("seed", "metric", "eval", "dataset")
-_OF_THE_LEARNER = ("dataset.features", "dataset.drop", "dataset.weight_kind")
+_OF_THE_LEARNER = ("dataset.features", "dataset.drop", "dataset.weight_kind", "dataset.amount")
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,7 @@ class FinishedRun:
     params: dict[str, str]
     metrics: dict[str, float]
     folds: pd.DataFrame
+    blocks: pd.DataFrame | None = None  # of its test rows, unless it was cross-validated
 
     @property
     def learner(self) -> tuple[tuple[str, str], ...]:

@@ -9,8 +9,10 @@ from dtexp.export.rates import Sample
 from dtexp.export.rules import rules_table
 from dtexp.jit import Array
 from dtexp.model import Model, figures
+from dtexp.model.contributions import is_too_long, toward_answers
 
 LIFT_BANDS = 10
+NODE_VISITS, EXPLAINED_ROWS = 10_000_000, (128, 10_000)
 
 
 def confusion_table(predictions: Predictions, classes: list[object]) -> pd.DataFrame:
@@ -57,23 +59,40 @@ def lift_table(predictions: Predictions, positive: int) -> pd.DataFrame:
         )
 
 
-def importances(model: Model, by_permutation: Array | None) -> pd.DataFrame:
+def importances(job: Job, model: Model, by_permutation: Array | None) -> pd.DataFrame:
     table = pd.DataFrame({"feature": model.schema.columns, "impurity": figures.importances(model)})
     if by_permutation is not None:
         table["permutation"] = by_permutation
+    table["mean_abs_contribution"] = (
+        np.nan if is_too_long(model) else _mean_contributions(job, model)
+    )
     return table.sort_values("impurity", ascending=False, kind="stable")
 
 
+def _mean_contributions(job: Job, model: Model) -> Array:
+    """On training rows, as many as the model's size allows."""
+    rows, n_nodes = job.plan.final_rows, sum(tree.n_nodes for tree in model.trees)
+    n_nodes = 2 ** len(model.trees) if model.combination.kind == "first" else n_nodes
+    n_rows = np.clip(NODE_VISITS // n_nodes, *EXPLAINED_ROWS)
+    if len(rows) > n_rows:
+        rows = np.sort(np.random.default_rng(0).choice(rows, n_rows, replace=False))
+    values, weights = (
+        model.schema.encode(job.data.training_features(rows)),
+        job.data.weights_of(rows),
+    )
+    return (
+        weights
+        @ np.abs(toward_answers(model, values, job.config.run.threads))
+        / (weights.sum() or 1)
+    )
+
+
 def rules(job: Job, model: Model) -> pd.DataFrame:
-    data, plan, known = job.data, job.plan, list(model.schema.classes or ())
-    positions = np.array([known.index(label) if label in known else -1 for label in data.classes])
+    data, plan = job.data, job.plan
 
     def sample(rows: Array) -> Sample:
-        truth = data.truth[rows]
-        values, targets = (
-            model.schema.encode(data.features.take(rows)),
-            positions[truth] if known else truth,
-        )
+        values = model.schema.encode(data.features.take(rows))
+        targets = job.targets_for(model, data.truth[rows])
         weights = data.weights_of(rows) if data.weight_name else None
         return Sample(values, targets, weights, data.weight_kind != "relative")
 

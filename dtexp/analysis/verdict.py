@@ -35,7 +35,7 @@ def in_sentences(
         lines.append("Every single tree is clearly worse.")
     if len(table) >= MANY_LEARNERS and n_worse < len(table) - 1:
         lines.append(
-            f"The best of {len(table)} was picked on these same folds, so its score is "
+            f"The best of {len(table)} was picked on these same rows, so its score is "
             "likely to be optimistic."
         )
     return lines

@@ -62,11 +62,12 @@ def dispatch(arguments: list[str]) -> int:
 
 
 def _run(arguments: list[str]) -> int:
+    status = 0
     try:
         if arguments and arguments[0] in COMMANDS:
             from dtexp.cli.commands import run_command
 
-            run_command(arguments)
+            status = run_command(arguments)
         elif {"-h", "--help"} & set(arguments):
             print(help_text(arguments))
         elif arguments == ["--version"]:
@@ -85,4 +86,4 @@ def _run(arguments: list[str]) -> int:
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         return INTERRUPTED
-    return 0
+    return status

@@ -10,7 +10,8 @@ COMMANDS = {
     "ui": "open the MLflow UI on a leaderboard",
     "compare": "leaderboard and verdict for the last sweep, or for some runs",
     "predict": "score a file with a run's model",
-    "explain": "the worked solution of a run's tree, or the path of one row",
+    "explain": "the worked solution of a run's tree, or the reasons for one row's answer",
+    "monitor": "check new rows against a model's training rows; exits with 3 on an alert",
     "export": "a run's model as SQL, PMML, Python, dot, JSON or rules",
     "rerun": "repeat a run from its logged configuration",
     "sync": "log the results that were kept while the tracking server was away",
@@ -32,8 +33,8 @@ Groups (choose with group=option)
   criterion and pruner.
 
 Settings (set with key=value)
-  algo.max_depth, algo.min_samples_leaf, prune.alpha, eval.folds, seed, metric, threads,
-  plugins, resume, tracking.dir, tracking.uri, tracking.experiment, and more:
+  algo.max_depth, algo.min_samples_leaf, prune.alpha, eval.folds, cutoff.share, seed, metric,
+  threads, plugins, resume, tracking.dir, tracking.uri, tracking.experiment, and more:
   `dtexp algo=c45 --cfg job` lists every key of a configuration.
 
 Commands (each has its own --help; RUN is an id, its start, `last`, or a model.json)

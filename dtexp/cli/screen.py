@@ -6,7 +6,14 @@ from contextlib import contextmanager, nullcontext
 from threading import Event
 
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.progress import (
+    BarColumn,
+    MofNCompleteColumn,
+    Progress,
+    TextColumn,
+    TimeElapsedColumn,
+    TimeRemainingColumn,
+)
 from rich.text import Text
 
 from dtexp.errors import printable
@@ -37,7 +44,7 @@ def notice(text: str) -> None:
 
 
 @contextmanager
-def progress(label: str) -> Iterator[Callable[[int, int | None], None]]:
+def progress(label: str, is_shown: bool = True) -> Iterator[Callable[[int, int | None], None]]:
     """A bar that vanishes at the end, and a notice if kernels must be compiled first."""
     from dtexp.jit import cache_folder, on_compilation
 
@@ -51,8 +58,16 @@ def progress(label: str) -> Iterator[Callable[[int, int | None], None]]:
                 kept = "To keep them, set NUMBA_CACHE_DIR to a folder that you can write to"
             console.print(f"Compiling parts of the engine. {kept}.", style="dim")
 
-    columns = TextColumn(label), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
-    bar = Progress(*columns, console=console, transient=True, refresh_per_second=4)
-    with bar if console.is_terminal else nullcontext(), on_compilation(notify):
+    columns = (
+        TextColumn(label),
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeElapsedColumn(),
+        TimeRemainingColumn(),
+    )
+    bar = Progress(
+        *columns, console=console, transient=True, redirect_stdout=False, refresh_per_second=4
+    )
+    with bar if console.is_terminal and is_shown else nullcontext(), on_compilation(notify):
         task = bar.add_task("", total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)

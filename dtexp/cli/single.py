@@ -7,6 +7,7 @@ from dtexp.errors import DtexpError
 from dtexp.experiment.job import Job
 from dtexp.files import clear_drafts
 from dtexp.report import summary
+from dtexp.report.decision import decision_lines
 
 
 def run_and_show(job: Job) -> float:
@@ -28,6 +29,7 @@ def run_and_show(job: Job) -> float:
     section("Data", summary.data_lines(result))
     section("Model", summary.model_lines(result))
     section("Scores", summary.score_lines(result))
+    section("Cut-off", decision_lines(result))
     section("Notes", wrapped(result.notices), "bold yellow")
     if result.why_unlogged:
         raise DtexpError(result.why_unlogged)

@@ -58,6 +58,8 @@ def chosen_model(stored: "StoredRun", options: Any) -> "Model":
     model = model.with_leaves(options.leaves)
     size = plural(model.tree.n_leaves, "leaf", "leaves")
     notice(f"Using step {model.pruned.chosen} of its pruning sequence: {size}.")
+    if share := model.decision.share:
+        notice(f"For cutoff.share={share:g}, {model.decision.text(model.schema.classes or ())}.")
     return model
 
 
@@ -67,10 +69,14 @@ def job_again(stored: "StoredRun", options: Any) -> "Job":
     return job_of(stored, options.trust, options.config_dir, options.data)
 
 
-def read_file(stored: "StoredRun", model: "Model", options: Any) -> "tuple[Sheet, pd.DataFrame]":
+def read_file(
+    stored: "StoredRun", model: "Model", options: Any, path: str | None = None
+) -> "tuple[Sheet, pd.DataFrame]":
     from dtexp.data.matching import read_features
 
-    sheet, features = read_features(options.file, stored.reading(options.reading), model.columns)
+    sheet, features = read_features(
+        path or options.file, stored.reading(options.reading), model.columns
+    )
     for line in sheet.notices:
         notice(line)
     return sheet, features
@@ -78,7 +84,7 @@ def read_file(stored: "StoredRun", model: "Model", options: Any) -> "tuple[Sheet
 
 def output(stored: "StoredRun", options: Any, content: str) -> AbstractContextManager[BinaryIO]:
     def inputs() -> list[Path]:
-        named = (getattr(options, key, None) for key in ("file", "data"))
+        named = (getattr(options, key, None) for key in ("file", "data", "reference"))
         return [*(Path(name).expanduser() for name in named if name), *stored.inputs()]
 
     if options.output is None:

@@ -11,7 +11,7 @@ from dtexp.passwords import redact
 
 # Keys whose values are people's own text: taken as typed, whatever they contain.
 TEXT_KEYS = re.compile(
-    r"dataset\.(path|target|positive|sheet|weight)|eval\.(path|sheet|group|column|start)"
+    r"dataset\.(path|target|positive|sheet|weight|amount)|eval\.(path|sheet|group|column|start)"
     r"|tracking\.(dir|uri|experiment)|algo\.first_split"
 )
 LIST_KEYS = re.compile(r"dataset\.(features|drop|categorical|missing|classes|special)|plugins")

@@ -13,7 +13,7 @@ from dtexp.passwords import redact
 from dtexp.registry import ALGORITHMS, CRITERIA, DATASETS, PRUNERS
 from dtexp.settings.checking import check, parameters
 from dtexp.settings.datasets import DatasetSettings
-from dtexp.settings.run import EVALUATIONS, METRICS, RunSettings, Tracking
+from dtexp.settings.run import EVALUATIONS, METRICS, Cutoff, RunSettings, Tracking
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
@@ -38,6 +38,7 @@ class Config:
     eval: Choice
     run: RunSettings
     tracking: Tracking
+    cutoff: Cutoff
 
     @property
     def choices(self) -> dict[str, Choice]:
@@ -48,7 +49,7 @@ class Config:
         flat: dict[str, Any] = {group: choice.option for group, choice in self.choices.items()}
         for group, choice in self.choices.items():
             flat |= {f"{group}.{key}": value for key, value in choice.settings.items()}
-        return flat | {"seed": self.run.seed, "metric": self.run.metric}
+        return flat | self.cutoff.given | {"seed": self.run.seed, "metric": self.run.metric}
 
     def as_plain(self) -> dict[str, Any]:
         """What config.yaml holds, and `parse` reads back."""
@@ -59,14 +60,15 @@ class Config:
         groups = {
             g: {"option": c.option, "name": c.name, **c.settings} for g, c in self.choices.items()
         }
-        return groups | vars(self.run) | {"tracking": tracking}
+        return groups | vars(self.run) | {"cutoff": vars(self.cutoff), "tracking": tracking}
 
 
 def parse(plain: Mapping[str, Any], folders: Sequence[str] = ()) -> Config:
     """Check a composed configuration. Its plugins are imported, from `folders` too."""
-    rest = {key: value for key, value in plain.items() if key not in (*GROUPS, "tracking")}
+    sections = (*GROUPS, "cutoff", "tracking")
+    rest = {key: value for key, value in plain.items() if key not in sections}
     for key in rest.keys() - parameters(RunSettings).keys():
-        raise unknown("setting", key, [*GROUPS, "experiment", "tracking", *parameters(RunSettings)])
+        raise unknown("setting", key, [*sections, "experiment", *parameters(RunSettings)])
     run = RunSettings(**check(RunSettings, rest))
     if run.metric is not None and run.metric not in METRICS:
         raise unknown("metric", run.metric, METRICS)
@@ -79,7 +81,19 @@ def parse(plain: Mapping[str, Any], folders: Sequence[str] = ()) -> Config:
         raise DtexpError(
             "prune.validation_rows names rows of the whole data set, so it needs eval=none."
         )
-    return Config(**choices, run=run, tracking=parse_tracking(plain.get("tracking")))
+    tracking, cutoff = parse_tracking(plain.get("tracking")), _cutoff(plain.get("cutoff", {}))
+    return Config(**choices, run=run, tracking=tracking, cutoff=cutoff)
+
+
+def _cutoff(given: Any) -> Cutoff:
+    if not isinstance(given, Mapping):
+        raise DtexpError(f"cutoff={given} is unclear. Set cutoff.probability or cutoff.share.")
+    cutoff = Cutoff(**check(Cutoff, given, "cutoff."))
+    if len(cutoff.given) > 1:
+        raise DtexpError(
+            "Set cutoff.probability or cutoff.share, not both: each decides the other."
+        )
+    return cutoff
 
 
 def parse_tracking(given: Any) -> Tracking:

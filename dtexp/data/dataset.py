@@ -1,6 +1,7 @@
 """A table made ready for learning: its features, target, task and positive class."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -12,7 +13,7 @@ from dtexp.cells.names import find
 from dtexp.cells.notation import Notation
 from dtexp.data.copies import find_copies
 from dtexp.data.leaks import telling_columns
-from dtexp.data.weights import as_cases, weight_kind
+from dtexp.data.weights import as_cases, check_amounts, weight_kind
 from dtexp.errors import DtexpError, abridge, as_typed
 from dtexp.jit import Array
 from dtexp.settings.checking import Task
@@ -53,6 +54,7 @@ class Dataset:
     form: str = ""
     how: dict[str, str] = field(default_factory=dict)
     notations: dict[str, Notation] = field(default_factory=dict)
+    amount_name: str | None = None
     # Set where a test file's rows were appended, which turns declared levels into plain text.
     training_dtypes: dict[Any, Any] | None = None
 
@@ -79,10 +81,24 @@ class Dataset:
         weights = self.table[self.weight_name].to_numpy(float)[rows]
         return as_cases(weights) if self.weight_kind == "relative" else weights
 
+    def amounts_of(self, rows: Array) -> Array | None:
+        """The money at stake in each row, times its weight unless it is that."""
+        if self.amount_name is None:
+            return None
+        amounts = self.table[self.amount_name].to_numpy(float)[rows]
+        if self.weight_name in (None, self.amount_name):
+            return amounts
+        return amounts * self.weights_of(rows)
+
     @cached_property
     def classes(self) -> list[Any]:
         """The classes that occur, sorted as `classes_` is; none for regression."""
         return sorted(self.target.unique().tolist()) if self.task == "classification" else []
+
+    def positions_of(self, labels: Iterable[Any]) -> Array:
+        """In `classes`."""
+        position = {label: at for at, label in enumerate(self.classes)}
+        return np.array([position[label] for label in labels])
 
     @cached_property
     def truth(self) -> Array:
@@ -134,7 +150,8 @@ def prepare(
             f"The data has {len(table)} rows with a value for '{target}'; learning needs 2."
         )
     weighing = {
-        "dataset.weight": source.weight if settings["weight"] is None else settings["weight"]
+        "dataset.weight": source.weight if settings["weight"] is None else settings["weight"],
+        "dataset.amount": settings["amount"],
     }
     steering = {
         key: _complete_column(table, column, key)
@@ -149,6 +166,13 @@ def prepare(
     features = _choose_features(
         source, list(table.columns), set(steering.values()), settings, notices
     )
+    if amount := steering.get("dataset.amount"):
+        check_amounts(table[amount], "dataset.amount")
+        if amount in (*features, target):
+            raise DtexpError(
+                f"dataset.amount: '{amount}' cannot be a feature or the target too. To learn "
+                "from it, add a copy of the column."
+            )
     task = settings["task"] or (
         "classification" if settings["classes"] else _infer_task(table[target])
     )
@@ -170,6 +194,7 @@ def prepare(
         source.form,
         source.how,
         source.notations,
+        amount,
     )
 
 

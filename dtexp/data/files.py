@@ -17,6 +17,7 @@ from dtexp.data.dataset import Dataset, Source
 from dtexp.data.formats import open_sheet
 from dtexp.data.identifiers import why_an_identifier
 from dtexp.data.matching import read_features
+from dtexp.data.weights import check_amounts
 from dtexp.errors import DtexpError, abridge
 from dtexp.settings.datasets import FileSettings, Reading
 from dtexp.tree import Feature
@@ -44,11 +45,13 @@ def read(**options: Any) -> Source:
     as_text = found("categorical", settings.categorical) | sheet.nested
     used = found("features", settings.features or names) - found("drop", settings.drop) | {target}
 
+    money = found("amount", [] if settings.amount is None else [settings.amount])
+
     def typed(name: str) -> Typed:
         try:
             column = read_column(sheet, name, settings, "text" if name in as_text else None)
         except Misfit:
-            if name in used:
+            if name in used | money:
                 raise
             return Typed(sheet.columns[name].to_pandas(), PLAIN)  # it must not stop the run
         if name == target and name not in as_text and not settings.classes:
@@ -115,7 +118,8 @@ def _gap_word_notices(columns: dict[str, Typed], reading: Reading) -> Iterator[s
 
 def read_like(data: Dataset, options: dict[str, Any]) -> tuple[pd.DataFrame, list[str]]:
     """A second file's labelled rows, with the columns and types that the data set uses."""
-    names = [*data.feature_names, data.target_name, *filter(None, [data.weight_name])]
+    others = filter(None, [data.target_name, data.weight_name, data.amount_name])
+    names = list(dict.fromkeys([*data.feature_names, *others]))
     columns = [
         Column(Feature.infer(name, data.table[name]), data.notations.get(name, PLAIN))
         for name in names
@@ -126,4 +130,7 @@ def read_like(data: Dataset, options: dict[str, Any]) -> tuple[pd.DataFrame, lis
         raise DtexpError(f"{sheet.source} has no row with a value for '{data.target_name}'.")
     if not labelled.all():
         notices.append(f"Test rows dropped for lacking a target: {(~labelled).sum():,}.")
+    for key, name in (("dataset.weight", data.weight_name), ("dataset.amount", data.amount_name)):
+        if name:
+            check_amounts(table[name][labelled], f"{key}, in {sheet.source}")
     return table[labelled], notices

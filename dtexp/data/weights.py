@@ -11,12 +11,16 @@ from dtexp.jit import Array
 SIGNIFICANT_BITS = 30
 
 
-def weight_kind(column: "pd.Series[Any]", given: str | None) -> str:
-    """Size rules and pruners count cases, so a wrong guess would change the tree."""
+def check_amounts(column: "pd.Series[Any]", setting: str) -> None:
     if column.dtype.kind not in "fiu" or not column.between(0, 1e15).all() or not column.any():
         raise DtexpError(
-            f"dataset.weight: column '{column.name}' must hold numbers of 0 or more, not all 0."
+            f"{setting}: column '{column.name}' must hold numbers of 0 or more, not all 0."
         )
+
+
+def weight_kind(column: "pd.Series[Any]", given: str | None) -> str:
+    """Size rules and pruners count cases, so a wrong guess would change the tree."""
+    check_amounts(column, "dataset.weight")
     if given is not None:
         return given
     if (column % 1).any():

@@ -67,6 +67,15 @@ class Estimator(BaseEstimator):
         """
         return self.model_.predict(as_table(X), self.n_jobs)
 
+    def shap_values(self, X: Any) -> Array:
+        """Exact Shapley values: rows × columns for `classes_[1]` or the target, else × classes."""
+        return self.model_.shap_values(as_table(X), self.n_jobs)
+
+    @property
+    def expected_value_(self) -> float | Array:
+        """What a row's Shapley values add to: log odds for boosting and scorecards."""
+        return self.model_.expected_value
+
     def check_settings(self, schema: Schema) -> None:
         """Refuse settings that no fit on such a table could use. `fit` calls this too."""
         refuse_conflicts(vars(self), schema)

@@ -20,8 +20,10 @@ def check_settings(learner: Any, X: Any, classes: list[Any]) -> None:
         learner.check_settings(Schema.infer(X, classes or None))
 
 
-def skip_self_testing(learner: Any) -> None:
-    """For a fold, which has its own test rows."""
+def skip_self_testing(learner: Any, chosen: dict[str, float]) -> None:
+    """For a fold, which has its own test rows, and may take the settings that another fit chose."""
+    if chosen:
+        learner.set_params(**chosen)
     if isinstance(learner, Forest):
         learner.set_params(oob_score=False)
 

@@ -16,6 +16,7 @@ from dtexp.jit import Array
 from dtexp.resampling import Split, Splitter
 from dtexp.settings.run import USUAL_FOLDS
 from dtexp.tree.feature import level_text
+from dtexp.wording import plural
 
 LARGEST_LINKED_SHARE, FEW_LINKED_ROWS = 0.25, 30  # of a class, in groups that copies link
 
@@ -31,6 +32,18 @@ class Plan:
     tests_final: bool = False
     repeats: int = 1
     notices: list[str] = field(default_factory=list)
+    spans: list[tuple[str, str]] = field(default_factory=list)  # each window's first and last time
+
+    @property
+    def tested_rows(self) -> Array:
+        """Part after part, of the first repeat."""
+        return np.concatenate([test for _, test in self.splits[: len(self.splits) // self.repeats]])
+
+    @property
+    def test_groups(self) -> Array | None:
+        """Of the tested rows. A test file's rows have none."""
+        groups, is_file = self.splitter.groups, self.data.training_dtypes is not None
+        return None if groups is None or is_file else groups[self.tested_rows]
 
     @property
     def final_rows(self) -> Any:
@@ -70,16 +83,10 @@ def plan_evaluation(config: Config, data: Dataset) -> Plan:
         return _cross_validation(data, splitter, settings, rng)
     if config.eval.name == "file":
         return _test_file(data, config, splitter.groups)
-    if times is not None and settings["start"] is not None:
-        split = _split_at(times, settings["start"])
-    else:
-        split = splitter.hold_out(settings["test_fraction"], rng)
-    since = (
-        ""
-        if times is None
-        else f" from {str(times.iloc[split[1]].min()).removesuffix(' 00:00:00')} on"
-    )
-    return Plan(data, splitter, [split], f"{len(split[1]):,} test rows{since}", tests_final=True)
+    if times is not None:
+        return _out_of_time(data, splitter, settings, times, sortable(groups, n_rows, "eval.group"))
+    split = splitter.hold_out(settings["test_fraction"], rng)
+    return Plan(data, splitter, [split], f"{len(split[1]):,} test rows", tests_final=True)
 
 
 def _merged(groups: Array | None, data: Dataset) -> Array | None:
@@ -135,6 +142,57 @@ def _units_by_class(data: Dataset, splitter: Splitter) -> Array:
     """How many rows, or groups if there are any, have each class."""
     units = np.arange(len(data.truth)) if splitter.groups is None else splitter.groups
     return np.bincount(np.unique(units * len(data.classes) + data.truth) % len(data.classes))
+
+
+def _out_of_time(
+    data: Dataset,
+    splitter: Splitter,
+    settings: dict[str, Any],
+    times: "pd.Series[Any]",
+    groups: Array | None,
+) -> Plan:
+    assert splitter.times is not None
+    by_time, wanted = Splitter(len(times), times=splitter.times), settings["windows"]
+    if settings["start"] is None:
+        later = by_time.hold_out(settings["test_fraction"], np.random.default_rng(0))[1]
+    else:
+        later = _split_at(times, settings["start"])[1]
+    splits, notices = by_time.periods(_window_starts(splitter.times[later], wanted)), []
+    if len(splits) < wanted:
+        notices.append(
+            f"The test part has {plural(len(splits), 'time')}, and so not {wanted} windows. For "
+            "more, raise eval.test_fraction or set an earlier eval.start."
+        )
+    if groups is not None:
+        splits = [(old, new[~np.isin(groups[new], groups[old])]) for old, new in splits]
+        if not all(len(new) for _, new in splits):
+            raise DtexpError(
+                "A test period has only groups of eval.group that came before it. To test on "
+                "their later rows, leave out eval.group."
+            )
+    n_tested = sum(len(new) for _, new in splits)
+    if n_known := len(later) - n_tested:
+        notices.append(f"Later rows that are not tested, as training has their group: {n_known:,}.")
+    spans = [
+        (_time_text(times.iloc[new].min()), _time_text(times.iloc[new].max())) for _, new in splits
+    ]
+    windows = f", in {len(splits)} windows" * (len(splits) > 1)
+    description = f"{n_tested:,} test rows from {spans[0][0]} on{windows}"
+    return Plan(data, splitter, splits, description, len(splits) == 1, 1, notices, spans)
+
+
+def _window_starts(times: Array, wanted: int) -> Array:
+    """So that the windows have about equal numbers of rows, and each a time of its own."""
+    distinct, counts = np.unique(times, return_counts=True)
+    n_windows, before, starts = min(wanted, len(distinct)), np.cumsum(counts) - counts, [0]
+    for window in range(1, n_windows):
+        nearest = np.argmin(np.abs(before - window * len(times) / n_windows))
+        starts.append(int(np.clip(nearest, starts[-1] + 1, len(distinct) - n_windows + window)))
+    return distinct[starts]
+
+
+def _time_text(time: Any) -> str:
+    return level_text(time).removesuffix(" 00:00:00")
 
 
 def _split_at(times: "pd.Series[Any]", start: Any) -> Split:

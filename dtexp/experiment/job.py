@@ -21,6 +21,7 @@ from dtexp.experiment.evaluation import Plan, plan_evaluation, steering_columns
 from dtexp.experiment.scores import Predictions, score
 from dtexp.experiment.sources import own_digest, source_digest
 from dtexp.jit import Array
+from dtexp.model import Model
 from dtexp.model.decision import Decision
 from dtexp.registry import ALGORITHMS, CRITERIA, PRUNERS, Unsuited
 from dtexp.settings.checking import parameters
@@ -54,7 +55,7 @@ class Job:
         by_costs = Decision.by_costs(
             self.config.algo.settings.get("cost_matrix"), self.data.classes
         )
-        return replace(by_costs, positive=self.positive)
+        return replace(by_costs, positive=self.positive, cutoff=self.config.cutoff.probability)
 
     @cached_property
     def special_codes(self) -> dict[str, list[Any]] | None:
@@ -101,6 +102,12 @@ class Job:
         given |= {"sample_weight": data.weights_of(rows)} if data.weight_name else {}
         return data.training_features(rows), data.target.take(rows), given
 
+    def targets_for(self, model: Model, truth: Array) -> Array:
+        """Numbers as they are, and classes as positions in the model's own, or -1."""
+        known = list(model.schema.classes or ())
+        positions = [known.index(label) if label in known else -1 for label in self.data.classes]
+        return np.array(positions)[truth] if known else truth
+
     def new_learner(self, n_jobs: int) -> Any:
         config, entry = self.config, ALGORITHMS.get(self.config.algo.name)
         factory = entry.load(self.data.task)
@@ -128,6 +135,8 @@ def prepare_job(config: Config) -> Job:
                 f"algo={config.algo.option}: {reason}."
             )
     PRUNERS.get(config.prune.name, data.task)
+    for key in config.cutoff.given if data.positive is None else ():
+        raise Unsuited(f"{key} needs a target with exactly two classes.")
     criterion = config.criterion
     if criterion.name == "auto":
         own = ("gini" if data.classes else "squared_error") if "criterion" in takes else "auto"

@@ -7,12 +7,17 @@ import numpy as np
 from dtexp.cells.names import match
 from dtexp.errors import abridge, as_typed
 from dtexp.experiment.job import Job
+from dtexp.experiment.scores import Predictions
 from dtexp.export.conditions import value_text
 from dtexp.grow.many_levels import FEW_LEVELS
 from dtexp.model import Model
+from dtexp.model.cutoffs import Ladder
+from dtexp.model.decision import Decision
 from dtexp.settings.algorithms import guards_levels
 from dtexp.settings.datasets import SHIPPED
 from dtexp.tree import Feature
+
+NEAR_SHARE = 0.1  # of the share that was asked for
 
 
 def data_notices(job: Job) -> Iterator[str]:
@@ -28,6 +33,29 @@ def data_notices(job: Job) -> Iterator[str]:
         yield (
             f"Rows that are copies of others: {n_copies:,}. Each stays in one fold with its "
             "original, unless dataset.copies=apart."
+        )
+
+
+def decision_notices(job: Job, decision: Decision, typical: Predictions) -> Iterator[str]:
+    """For two classes."""
+    scores, weights, positive = typical.scores(job.positive), typical.weights, job.data.positive
+    flagged, wanted = typical.share_of(job.positive or 0), decision.share
+    ladder = Ladder.of(scores, weights)
+    if not flagged:
+        way = (
+            f"set cutoff.share={ladder.shares[0]:.2g} or more"
+            if wanted
+            else "set cutoff.share, or cutoff.probability at or below that"
+        )
+        advice = f" To flag the riskiest rows, {way}." * (len(ladder.shares) > 1)
+        yield (
+            f"The model never predicts {positive}: on rows like its training rows, p_{positive} "
+            f"is at most {scores.max():.3g}.{advice}"
+        )
+    elif wanted and abs(flagged - wanted) > NEAR_SHARE * min(wanted, 1 - wanted):
+        yield (
+            f"The cut-off flags {flagged:.1%}, the nearest to cutoff.share={wanted:g} that keeps "
+            "rows of equal probability together. cutoffs.csv lists the choices."
         )
 
 

@@ -9,6 +9,7 @@ from dtexp.experiment.scores import Predictions
 from dtexp.grow.replay import Replay
 from dtexp.jit import Array
 from dtexp.model import Model
+from dtexp.model.decision import Decision
 
 
 @dataclass
@@ -22,6 +23,10 @@ class Result:
     baseline: dict[str, float] = field(repr=False)  # of the majority class or the mean
     pooled: list[str] = field(repr=False)  # scores that single folds could not define
     predictions: Predictions = field(repr=False)  # on test rows, if there are any
+    on_training: Predictions | None = field(repr=False)  # for two classes, as is the next
+    typical: Predictions | None = field(repr=False)  # of how new rows will be scored
+    decision: Decision = field(repr=False)  # of the final fit, over the data's classes
+    blocks: pd.DataFrame | None = field(repr=False)  # what pairs runs that have no folds
     notices: list[str] = field(repr=False)
     replay: Replay | None = field(repr=False)  # of the top of a single tree
     permutation_importances: Array | None = field(repr=False)

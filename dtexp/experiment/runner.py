@@ -1,29 +1,33 @@
 """Fitting and scoring one job."""
 
 import hashlib
-import inspect
 import time
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from dtexp.errors import DtexpError, DtexpNotice
+from dtexp.cells.notation import PLAIN
+from dtexp.errors import DtexpNotice
 from dtexp.estimators import runs
+from dtexp.experiment.blocks import block_scores
+from dtexp.experiment.fitting import Fitted, decision_for, fit, predict, weights_of
 from dtexp.experiment.job import Job
-from dtexp.experiment.notices import data_notices, model_notices
+from dtexp.experiment.notices import data_notices, decision_notices, model_notices
 from dtexp.experiment.result import Result
-from dtexp.experiment.scores import Predictions, score
-from dtexp.jit import Array, stopwatch
+from dtexp.experiment.scores import Predictions, score, summarised
+from dtexp.experiment.typical import typical_predictions
+from dtexp.jit import Array
 from dtexp.model import Model
 from dtexp.model.figures import measures, scoring_notices
+from dtexp.model.profile import Cases
+from dtexp.model.profiling import Scored, profile_of
 from dtexp.parallel import count_threads, map_threads
 from dtexp.resampling import Split
-from dtexp.settings.run import METRICS
 
 # Below this many cells a fit is mostly Python, and threads would only queue for the GIL.
 CELLS_WORTH_THREADS = 30_000
@@ -32,10 +36,11 @@ LARGE_MODEL, MANY_ESTIMATES = 1_000_000, 10_000_000
 CANDIDATE_DEPTH = 2  # down to which the report shows each node's candidate splits
 
 
-class Fitted(NamedTuple):
-    learner: Any
-    model: Model | None  # unless the learner is another library's
-    seconds: float
+class Final(NamedTuple):
+    fitted: Fitted
+    scores: dict[str, float]
+    on_training: Predictions | None
+    typical: Predictions | None
 
 
 class Fold(NamedTuple):
@@ -54,42 +59,52 @@ def run_job(job: Job, on_fit: Callable[[int, int], None] = lambda done, total: N
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", DtexpNotice)
         on_fit(0, n_fits)
-        final = fit(job, plan.final_rows, n_threads if is_large else 1)
+        final, trained, on_training, typical = _fit_final(job, n_threads if is_large else 1)
         model, seconds = final.model, final.seconds
         sizes = measures(model) if model else {}
-        on_training = _predict(job, final, plan.final_rows)
-        trained = score(on_training, job.decision)
-        untested = [] if plan.splits else [on_training]
-        del on_training
         n_at_once, n_jobs = n_threads if is_large or seconds > 0.05 else 1, 1
         n_estimates = len(plan.final_rows) * len(job.data.classes)
         if sizes.get("tree/nodes", 0) > LARGE_MODEL or n_estimates > MANY_ESTIMATES:
             n_at_once, n_jobs = 1, n_threads
 
         def test(split: Split) -> Fold:
-            fitted = final if plan.tests_final else fit(job, split[0], n_jobs, False)
-            return _test(job, split, fitted)
+            return _test(
+                job, split, final if plan.tests_final else _fit_fold(job, split[0], n_jobs)
+            )
 
         folds = []
         for fold in map_threads(test, plan.splits, n_at_once):
             folds.append(fold)
             on_fit(min(len(folds) + 1, n_fits), n_fits)
 
-    table = pd.DataFrame([fold.facts | score(fold.predictions, job.decision) for fold in folds])
+    parts = [fold.predictions for fold in folds]
+    tested = summarised(parts, job.decision)
+    table = pd.DataFrame(
+        [fold.facts | own for fold, own in zip(folds, tested.by_part, strict=True)]
+    )
     table.insert(0, "fold", np.arange(len(folds)) + 1)
-    tested, pooled = _summarise(job, [fold.predictions for fold in folds], table)
-    metrics = {f"test/{name}": value for name, value in tested.items()}
+    if plan.spans:
+        table[["first_time", "last_time"]] = plan.spans
+    metrics = {f"test/{name}": value for name, value in (tested.means | tested.spreads).items()}
     metrics |= {f"train/{name}": value for name, value in trained.items()} | sizes
     metrics |= {"time/fit_seconds": seconds, "time/total_seconds": time.perf_counter() - started}
     baselines = [fold.baseline for fold in folds] or [
         _baseline(job, (plan.final_rows, plan.final_rows))
     ]
-    baseline = _summarise(
-        job, baselines, pd.DataFrame([score(each, job.decision) for each in baselines])
-    )[0]
     once = folds[: len(folds) // plan.repeats]
+    predictions = Predictions.pooled([fold.predictions for fold in once]) if once else on_training
+    assert predictions is not None
     unseen = sum((Counter(fold.unseen) for fold in once), Counter[str]())
     notices = [*job.data.notices, *data_notices(job), *plan.notices]
+    if on_training and typical and job.positive is not None:
+        parts_flagged = {"train": on_training} | ({"test": predictions} if once else {})
+        metrics |= {
+            f"{part}/share_flagged": own.share_of(job.positive)
+            for part, own in parts_flagged.items()
+        }
+        if final.decision.cutoff is not None:
+            metrics["cutoff/probability"] = final.decision.cutoff
+        notices += decision_notices(job, final.decision, typical)
     if model:
         tested_rows = job.data.features.take(plan.splits[0][1] if plan.tests_final else [])
         notices += model_notices(job, model)
@@ -111,90 +126,72 @@ def run_job(job: Job, on_fit: Callable[[int, int], None] = lambda done, total: N
         model,
         {name: float(value) for name, value in metrics.items() if not np.isnan(value)},
         table,
-        baseline,
-        pooled,
-        Predictions.pooled([fold.predictions for fold in once] or untested),
+        summarised(baselines, job.decision).means,
+        tested.pooled,
+        predictions,
+        on_training,
+        typical,
+        final.decision,
+        block_scores(job, parts) if parts and job.config.eval.name != "cv" else None,
         list(dict.fromkeys(notices)),
         replay,
         permuted,
     )
 
 
-def fit(job: Job, rows: Array, n_jobs: int, is_final: bool = True) -> Fitted:
-    learner = job.new_learner(n_jobs)
-    if not is_final:
-        runs.skip_self_testing(learner)
-    features, target, extras = job.training_part(rows)
-    accepted = inspect.signature(learner.fit).parameters
-    if "sample_weight" in extras.keys() - accepted.keys():
-        raise DtexpError(
-            f"algo={job.config.algo.option} takes no weights. Leave out dataset.weight."
-        )
-    with stopwatch() as seconds, _refusals_of(job):
-        learner.fit(
-            features, target, **{key: extras[key] for key in extras.keys() & accepted.keys()}
-        )
-    model = runs.model_of(learner)
-    model = model and model.knowing(job.data.notations, job.data.positive)
-    return Fitted(learner, model, seconds())
+def _fit_final(job: Job, n_jobs: int) -> Final:
+    rows = job.plan.final_rows
+    fitted = fit(job, rows, n_jobs, is_final=True)
+    own = predict(job, fitted, rows)
+    share = job.config.cutoff.share
+    typical = typical_predictions(job, fitted, rows, own, n_jobs) if fitted.model or share else own
+    if share:
+        fitted = fitted.deciding(decision_for(job, typical))
+        own, typical = own.decided_by(fitted.decision), typical.decided_by(fitted.decision)
+    if fitted.model:
+        fitted = fitted._replace(model=_with_profile(job, fitted.model, typical))
+    scores = score(own, job.decision)
+    if job.positive is None and job.plan.splits:  # the estimates of many classes take much room
+        return Final(fitted, scores, None, None)
+    return Final(fitted, scores, own, typical)
 
 
-@contextmanager
-def _refusals_of(job: Job) -> Iterator[None]:
-    """Another library's estimator tells a wrong setting, or data that it cannot take, this way."""
-    try:
-        yield
-    except (TypeError, ValueError) as problem:
-        if job.config.algo.name != "sklearn" or isinstance(problem, DtexpError):
-            raise
-        reason = str(problem).strip().partition("\n")[0]
-        estimator = job.config.algo.settings["estimator"]
-        raise DtexpError(f"{estimator} refuses algo.params or the data: {reason}") from None
+def _fit_fold(job: Job, rows: Array, n_jobs: int) -> Fitted:
+    fitted = fit(job, rows, n_jobs, is_final=False)
+    if job.config.cutoff.share is None:
+        return fitted
+    typical = typical_predictions(job, fitted, rows, predict(job, fitted, rows), n_jobs)
+    return fitted.deciding(decision_for(job, typical))
 
 
-def _weights(job: Job, rows: Array) -> Array:
-    return np.ones(len(rows)) if job.data.weights is None else job.data.weights[rows]
-
-
-def _predict(
-    job: Job, fitted: Fitted, rows: Array, features: pd.DataFrame | None = None
-) -> Predictions:
-    """A class that the model never saw gets probability 0, so that all folds' columns line up."""
-    data, (learner, model, _) = job.data, fitted
-    features = data.training_features(rows) if features is None else features
-    position = {label: at for at, label in enumerate(data.classes)}
-    if model:
-        estimates = model.estimate(model.schema.encode(features), learner.n_jobs)
-    if not data.classes:
-        numbers = np.ravel(estimates if model else learner.predict(features))
-        return Predictions(data.truth[rows], numbers, None, _weights(job, rows))
-    if model:
-        columns = np.array([position[label] for label in model.schema.classes or ()])
-        predicted = columns[model.decision.choose(estimates)]
-        if np.array_equal(columns, np.arange(len(position))):
-            return Predictions(data.truth[rows], predicted, estimates, _weights(job, rows))
-    else:
-        columns = np.array([position[label] for label in learner.classes_])
-        predicted = pd.Index(data.classes).get_indexer(learner.predict(features))
-        has_probabilities = hasattr(learner, "predict_proba")
-        estimates = (
-            learner.predict_proba(features) if has_probabilities else predicted[:, None] == columns
-        )
-    probabilities = np.zeros((len(rows), len(data.classes)))
-    probabilities[:, columns] = estimates
-    return Predictions(data.truth[rows], predicted, probabilities, _weights(job, rows))
+def _with_profile(job: Job, model: Model, typical: Predictions) -> Model:
+    data, rows, are_counts = job.data, job.plan.final_rows, job.data.weight_kind != "relative"
+    estimates, targets = typical.predicted[:, None], typical.truth
+    if typical.probabilities is not None:
+        estimates = typical.probabilities[:, data.positions_of(model.schema.classes or ())]
+        targets = job.targets_for(model, typical.truth)
+    cases = Cases(data.weights_of(rows), are_counts)
+    scored = Scored(estimates, targets, Cases(typical.weights, are_counts))
+    profile = replace(
+        profile_of(model, data.training_features(rows), cases, scored),
+        target=data.target_name,
+        target_notation=data.notations.get(data.target_name, PLAIN),
+        weight=data.weight_name,
+    )
+    return replace(model, profile=profile)
 
 
 def _baseline(job: Job, split: Split) -> Predictions:
     (train, test), truth = split, job.data.truth
     if not job.data.classes:
-        mean = np.average(truth[train], weights=_weights(job, train))
-        return Predictions(truth[test], np.full(len(test), mean), None, _weights(job, test))
-    shares = np.bincount(truth[train], _weights(job, train), len(job.data.classes))
+        mean = np.average(truth[train], weights=weights_of(job, train))
+        return Predictions(truth[test], np.full(len(test), mean), None, weights_of(job, test))
+    shares = np.bincount(truth[train], weights_of(job, train), len(job.data.classes))
     prior = shares[None] / shares.sum()
     probabilities = np.broadcast_to(prior, (len(test), len(shares)))
-    predicted = job.decision.choose(prior).repeat(len(test))
-    return Predictions(truth[test], predicted, probabilities, _weights(job, test))
+    decision = decision_for(job, Predictions(truth[:1], truth[:1], prior, np.ones(1)))
+    predicted = decision.choose(prior).repeat(len(test))
+    return Predictions(truth[test], predicted, probabilities, weights_of(job, test))
 
 
 def _test(job: Job, split: Split, fitted: Fitted) -> Fold:
@@ -208,24 +205,4 @@ def _test(job: Job, split: Split, fitted: Fitted) -> Fold:
         "leaves": model and model.n_leaves,
     }
     unseen = model.schema.count_unseen(features) if model else {}
-    return Fold(_predict(job, fitted, test, features), _baseline(job, split), facts, unseen)
-
-
-def _summarise(
-    job: Job, parts: list[Predictions], by_fold: pd.DataFrame
-) -> tuple[dict[str, float], list[str]]:
-    """Means and spreads over the folds, and the names of scores that had to be pooled instead."""
-    names = [name for name in by_fold.columns if name in METRICS]
-    values = by_fold[names].to_numpy(float).T
-    pooled = [
-        name
-        for name, row in zip(names, values, strict=True)
-        if len(row) > 1 and np.isnan(row).any()
-    ]
-    together = score(Predictions.pooled(parts), job.decision) if pooled else {}
-    summary = {}
-    for name, row in zip(names, values, strict=True):
-        summary[name] = together[name] if name in pooled else row.mean()
-        if name not in pooled and len(row) > 1:
-            summary[f"{name}_std"] = row.std(ddof=1)
-    return summary, pooled
+    return Fold(predict(job, fitted, test, features), _baseline(job, split), facts, unseen)

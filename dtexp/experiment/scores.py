@@ -1,5 +1,6 @@
 """Scores of predictions. A score that the rows cannot define is NaN."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,25 @@ class Predictions(NamedTuple):
     def pooled(cls, parts: list["Predictions"]) -> "Predictions":
         return cls._make(
             None if each[0] is None else np.concatenate(each) for each in zip(*parts, strict=True)
+        )
+
+    def of(self, rows: Array) -> "Predictions":
+        return Predictions._make(None if each is None else each[rows] for each in self)
+
+    def share_of(self, label: int) -> float:
+        """Among the predictions."""
+        return float(self.weights @ (self.predicted == label) / (self.weights.sum() or np.nan))
+
+    def decided_by(self, decision: Decision) -> "Predictions":
+        assert self.probabilities is not None
+        return self._replace(predicted=decision.choose(self.probabilities))
+
+    def scores(self, positive: int | None) -> Array:
+        """One number a row: the prediction, or the positive (else the top) probability."""
+        if self.probabilities is None:
+            return self.predicted
+        return (
+            self.probabilities.max(axis=1) if positive is None else self.probabilities[:, positive]
         )
 
     def confusion(self) -> Array:
@@ -51,9 +71,32 @@ def score(predictions: Predictions, decision: Decision) -> dict[str, float]:
             scores = _regression_scores(predictions)
         else:
             scores = _label_scores(predictions, decision.costs)
-            scores |= _ranking_scores(predictions, decision.positive)
+            scores |= ranking_scores(predictions, decision.positive)
             scores |= _probability_scores(predictions)
     return {name: float(value) for name, value in scores.items()}
+
+
+class Summary(NamedTuple):
+    by_part: list[dict[str, float]]
+    means: dict[str, float]
+    pooled: list[str]  # scores that some part cannot define, and so are of all rows together
+
+    @property
+    def spreads(self) -> dict[str, float]:
+        names = [name for name in self.means if name not in self.pooled and len(self.by_part) > 1]
+        return {
+            f"{name}_std": float(np.std([each[name] for each in self.by_part], ddof=1))
+            for name in names
+        }
+
+
+def summarised(parts: list[Predictions], decision: Decision) -> Summary:
+    by_part = [score(part, decision) for part in parts]
+    names = list(by_part[0]) if parts else []
+    means = {name: math.fsum(each[name] for each in by_part) / len(parts) for name in names}
+    pooled = [name for name in names if len(parts) > 1 and np.isnan(means[name])]
+    together = score(Predictions.pooled(parts), decision) if pooled else {}
+    return Summary(by_part, means | {name: together[name] for name in pooled}, pooled)
 
 
 def _regression_scores(predictions: Predictions) -> dict[str, float]:
@@ -75,7 +118,7 @@ def _label_scores(predictions: Predictions, costs: ArrayLike | None) -> dict[str
     return scores if costs is None else scores | {"cost": (confusion * costs).sum() / actual.sum()}
 
 
-def _ranking_scores(predictions: Predictions, positive: int | None) -> dict[str, float]:
+def ranking_scores(predictions: Predictions, positive: int | None) -> dict[str, float]:
     """With more than two classes, the AUC is the mean of each class against the rest."""
     assert predictions.probabilities is not None
     areas = []

@@ -19,6 +19,12 @@ def used_columns(model: Model) -> list[Column]:
     return [model.columns[source] for source in sources]
 
 
+def decision_notes(model: Model) -> list[str]:
+    if model.decision.cutoff is None:
+        return []
+    return [f"Cut-off: {model.decision.text(model.schema.classes or ())}."]
+
+
 def expectation(column: Column) -> str:
     notation, words = column.notation, _TYPES[column.kind]
     if column.kind != "text":

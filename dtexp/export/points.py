@@ -10,6 +10,7 @@ from dtexp.export.paths import rule_text, ways_to_leaves
 from dtexp.export.rates import Rates, Sample
 from dtexp.jit import Array
 from dtexp.model import Model
+from dtexp.model.cutoffs import flagged_totals
 from dtexp.tree import Tree
 from dtexp.wording import figure
 
@@ -40,17 +41,29 @@ def scale_text(model: Model) -> str:
 
 def cutoff_text(model: Model) -> str:
     """From which score the model's decision is the positive class."""
-    combination, classes = model.combination, model.schema.classes or ()
-    positive, (base,) = model.decision.positive or 0, combination.start
-    points = [combination.outputs(tree) for tree in model.trees]
-    sums = np.arange(sum(map(np.min, points)), sum(map(np.max, points)) + 1)
-    estimates = combination.finish(sums[:, None].copy(), len(points), len(classes))
-    flagged = sums[model.decision.choose(estimates) == positive] + base
-    if len(flagged) in (0, len(sums)):
+    classes, positive = model.schema.classes or (), model.decision.positive or 0
+    scores, estimates = _all_scores(model)
+    flagged = scores[model.decision.choose(estimates) == positive]
+    if len(flagged) in (0, len(scores)):
         return f"{'every' if len(flagged) else 'no'} score predicts {classes[positive]}"
-    is_low = flagged[0] == sums[0] + base
-    side = f"{flagged[-1]:.0f} or less" if is_low else f"{flagged[0]:.0f} or more"
+    side = f"{flagged[-1]} or less" if flagged[0] == scores[0] else f"{flagged[0]} or more"
     return f"a score of {side} predicts {classes[positive]}"
+
+
+def last_flagged_scores(model: Model, cutoffs: Array) -> Array:
+    """The highest score that each cut-off on the probability flags."""
+    scores, estimates = _all_scores(model)
+    ones = np.ones((1, len(scores)), np.int64)
+    return scores[0] - 1 + flagged_totals(estimates[:, model.watched], ones, cutoffs)[0]
+
+
+def _all_scores(model: Model) -> tuple[Array, Array]:
+    """From the lowest to the highest that a row can have, with their estimates."""
+    how = model.combination
+    points = [how.outputs(tree) for tree in model.trees]
+    sums = np.arange(sum(map(np.min, points)), sum(map(np.max, points)) + 1)
+    estimates = how.finish(sums[:, None].copy(), len(points), len(model.classes))
+    return (sums + how.start[0]).astype(np.int64), estimates
 
 
 def _lines(model: Model, tree: Tree, samples: Mapping[str, Sample | None]) -> pd.DataFrame:

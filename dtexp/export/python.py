@@ -12,7 +12,7 @@ from dtexp.cells.known import Column
 from dtexp.cells.numbers import PATTERNS
 from dtexp.cells.sheet import INVISIBLE
 from dtexp.errors import DtexpError
-from dtexp.export.contract import conversion, used_columns
+from dtexp.export.contract import conversion, decision_notes, used_columns
 from dtexp.jit import Array
 from dtexp.model import Model
 from dtexp.tree import Tree
@@ -58,6 +58,7 @@ def to_python(model: Model, title: str = "") -> str:
         sheet_errors=_literal(sorted(SHEET_ERRORS)),
         invisible=ascii(INVISIBLE),
         number_forms=_literal(PATTERNS),
+        decision=repr("".join(decision_notes(model)) or None),
         costs=repr(None if merits is None else (-merits).tolist()),
         start=repr(list(model.combination.start) or None),
         scale=repr(model.combination.scale),

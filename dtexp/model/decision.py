@@ -9,20 +9,24 @@ import numpy as np
 
 from dtexp.errors import DtexpError
 from dtexp.jit import Array
-from dtexp.settings.checking import NonNegative
+from dtexp.settings.checking import Fraction, NonNegative
 from dtexp.tree.feature import level_text
-from dtexp.tree.tree import first_most_likely
+from dtexp.tree.tree import CLASS_TIE, first_most_likely
 
 
 @dataclass(frozen=True)
 class Decision:
     """The likeliest class or, given costs[actual][predicted], the cheapest. Ties go to the first.
 
+    A `cutoff` overrules both: the class is the positive one from that probability on. If it was set
+    to flag a `share` of the rows, it is set anew for another tree of a pruning sequence.
     Classes are positions in the schema's.
     """
 
     costs: tuple[tuple[NonNegative, ...], ...] | None = None
     positive: int | None = None
+    cutoff: NonNegative | None = None
+    share: Fraction | None = None
 
     @classmethod
     def by_costs(cls, cost_matrix: Any, classes: Sequence[Any] | None) -> "Decision":
@@ -48,8 +52,22 @@ class Decision:
 
     @cached_property
     def merits(self) -> Array | None:
-        """Probabilities times this give each class's merit; without costs they are the merits."""
+        """Probabilities times this give each class's merit; with None they are the merits."""
+        if self.cutoff is not None:
+            # As costs, with a tie going to the positive class whether it is the first or not.
+            level = self.cutoff - 2 * CLASS_TIE if self.positive else 1 - self.cutoff
+            return -np.array([[0, level], [1 - level, 0]])
         return None if self.costs is None else -np.array(self.costs) / (np.max(self.costs) or 1)
+
+    def text(self, classes: Sequence[Any]) -> str:
+        """For a positive class."""
+        positive = classes[self.positive or 0]
+        if self.cutoff is None:
+            which = "cheaper" if self.costs else "likelier"
+            return f"{positive} is predicted where it is the {which} class"
+        if self.cutoff > 1:
+            return f"{positive} is never predicted"
+        return f"{positive} is predicted where p_{positive} ≥ {self.cutoff:.12g}"
 
     def choose(self, probabilities: Array) -> Array:
         merits = probabilities if self.merits is None else probabilities @ self.merits

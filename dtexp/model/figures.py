@@ -42,7 +42,7 @@ def pruning_sequence(model: Model) -> pd.DataFrame:
     """One row a step. Errors are per case: of the model's decision, or the mean squared error."""
     pruned, nodes = model.pruned, model.pruned.steps.nodes
     errors = nodes.errors
-    if model.decision.costs is not None:
+    if model.decision.merits is not None:
         errors = nodes.mistakes(model.with_tree(nodes).node_labels)
     step = np.arange(pruned.steps.count)
     table = {

@@ -13,12 +13,17 @@ from dtexp.cells.notation import PLAIN, Notation, precision_of
 from dtexp.errors import DtexpError, abridge
 from dtexp.jit import Array
 from dtexp.model.combination import Combination
+from dtexp.model.contributions import Contributions
+from dtexp.model.cutoffs import Ladder
 from dtexp.model.decision import Decision
+from dtexp.model.profile import Profile
 from dtexp.tree import Schema, Tree
 from dtexp.tree.joined import join
 from dtexp.tree.pruned import Pruned
 from dtexp.tree.routing import Router
 from dtexp.tree.schema import Table, has_names
+
+ROWS_AT_A_TIME, ESTIMATES_AT_A_TIME = 20_000, 2_000_000
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,7 @@ class Model:
     pruning: Pruned | None = None  # a single tree's sequence, and its step in it
     curves: dict[str, Array] = field(default_factory=dict)  # by round, under MLflow's names
     chosen: dict[str, float] = field(default_factory=dict)  # settings that the fit chose itself
+    profile: Profile | None = None  # of a run's training rows
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "Model":
@@ -118,7 +124,29 @@ class Model:
         """The model with another tree of its pruning sequence."""
         tree = self.pruned.steps.tree(step)
         pruning = replace(self.pruned, chosen=step % self.pruned.steps.count)
-        return replace(self, trees=(tree,), pruning=pruning)
+        model = replace(self, trees=(tree,), pruning=pruning)
+        if pruning.chosen == self.pruned.chosen or self.profile is None:
+            return model
+        model = replace(model, profile=replace(self.profile, answers={}))
+        if self.decision.share is None or self.profile.outcomes is None:
+            return model
+        # The leaves' cases stand for the rows, once any weights of classes are undone.
+        leaves, positive = np.flatnonzero(tree.is_leaf), self.decision.positive
+        counts = np.array(list(map(tree.cases_at, leaves.tolist())))
+        weights = counts @ (self.profile.outcomes.actual / counts.sum(axis=0).clip(1e-300))
+        cutoff = Ladder.of(tree.estimate[leaves, positive], weights).cutoff_for(self.decision.share)
+        return replace(model, decision=replace(self.decision, cutoff=cutoff))
+
+    def with_cutoff(self, probability: float) -> "Model":
+        """Predicting the positive class, or else `classes[1]`, from that probability on."""
+        if len(self.schema.classes or ()) != 2 or not 0 <= probability <= 1:
+            raise DtexpError("A cut-off needs two classes, and a probability from 0 to 1.")
+        decision = Decision(self.decision.costs, self.watched, float(probability))
+        profile = self.profile and replace(
+            self.profile,
+            answers={k: v for k, v in self.profile.answers.items() if k != "prediction"},
+        )
+        return replace(self, decision=decision, profile=profile)
 
     def with_leaves(self, most: int) -> "Model":
         """With the largest tree of its pruning sequence that has at most so many leaves."""
@@ -141,6 +169,13 @@ class Model:
     def classes(self) -> Array:
         return self._labels[self.class_order]
 
+    @property
+    def watched(self) -> int | None:
+        """The estimate that says it all: the target's, the positive class's or `classes[1]`'s."""
+        if self.decision.positive is not None:
+            return self.decision.positive
+        return None if len(self.classes) > 2 else int(self.class_order[-1:].sum())
+
     @cached_property
     def _labels(self) -> Array:
         classes = self.schema.classes or ()
@@ -151,7 +186,7 @@ class Model:
         values = self.encode(table)
         if self.schema.is_regression:
             return self.estimate(values, n_jobs)[:, 0]
-        if self.is_one_tree and self.decision.costs is None:
+        if self.is_one_tree and self.decision.merits is None:
             return self._labels.take(self.tree.classify(values))
         return self._labels.take(self.decision.choose(self.estimate(values, n_jobs)))
 
@@ -159,6 +194,34 @@ class Model:
         """Probabilities in the order of `classes`."""
         estimates, order = self.estimate(self.encode(table), n_jobs), self.class_order
         return estimates if (order[:-1] < order[1:]).all() else estimates[:, order]
+
+    def shap_values(self, table: Table, n_jobs: int | None = None) -> Array:
+        """Rows × columns, for the target or `classes[1]`; × classes if there are more than two.
+
+        With `expected_value` they add up to the estimate; for boosting and scorecards, to log odds.
+        """
+        values = self.encode(table)
+        found = [self.contributions(label).of(values, n_jobs) for label in self._explained]
+        return found[0] if len(found) == 1 else np.stack(found, axis=2)
+
+    @cached_property
+    def expected_value(self) -> float | Array:
+        found = [self.contributions(label).expected for label in self._explained]
+        return found[0] if len(found) == 1 else np.array(found)
+
+    @property
+    def _explained(self) -> list[int]:
+        order = self.class_order.tolist()
+        return order if len(order) > 2 else order[-1:] or [0]
+
+    def contributions(self, label: int) -> Contributions:
+        """Kept for the next call, unless the classes are many."""
+        found = self._contributions.get(label) or Contributions.to(self, label)
+        return self._contributions.setdefault(label, found) if self.trees[0].is_dense else found
+
+    @cached_property
+    def _contributions(self) -> dict[int, Contributions]:
+        return {}
 
     def answers(self, table: Table) -> pd.DataFrame:
         """The columns that every scorer gives: `prediction`, `p_<class>`, and any tag."""
@@ -196,7 +259,7 @@ class Model:
 
     def encode(self, table: Table) -> Array:
         """Cells are read as a file's are: markers are gaps, text is parsed, levels are respelt."""
-        table = self._own_columns(table)
+        table = self.own_columns(table)
         dtypes = self.schema.number_types(table)
         if dtypes and self._plain_precisions.issuperset(map(precision_of, dtypes)):
             return self.schema.finite(np.asarray(table, np.float64))
@@ -211,7 +274,7 @@ class Model:
         known = {each.precision for each in notations} - {None}
         return {each for each in ("single", "double") if known <= {each}}
 
-    def _own_columns(self, table: Table) -> Table:
+    def own_columns(self, table: Table) -> Table:
         names = self.schema.columns
         table = table if isinstance(table, pd.DataFrame | np.ndarray) else pd.DataFrame(table)
         is_by_name = self.is_named and has_names(table)
@@ -227,6 +290,11 @@ class Model:
                 f"{len(names)} features as input."
             )
         return table
+
+    @property
+    def rows_at_a_time(self) -> int:
+        """For work on a large table that should take little room."""
+        return min(ROWS_AT_A_TIME, ESTIMATES_AT_A_TIME // len(self.schema.classes or [0]))
 
     def estimate(self, values: Array, n_jobs: int | None = None) -> Array:
         """For each row, a number or the probabilities in the schema's class order."""
@@ -252,6 +320,6 @@ class Model:
     def node_labels(self) -> Array:
         """The class that each node of a single tree predicts, as a position in the schema's."""
         tree = self.tree
-        if self.decision.costs is None:
+        if self.decision.merits is None:
             return tree.label
         return tree.by_blocks(lambda nodes: self.decision.choose(tree.estimate_at(nodes)))

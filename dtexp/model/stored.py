@@ -15,6 +15,7 @@ from dtexp.files import written_whole
 from dtexp.model.combination import Combination
 from dtexp.model.decision import Decision
 from dtexp.model.model import Model, Origin
+from dtexp.model.profile import Profile
 from dtexp.settings.versions import FORMAT_VERSION, VERSION_1_ALGO, VERSION_1_PEP
 from dtexp.tree import Schema, Tree
 from dtexp.tree.format import Damaged, Index, StoredTree, require, restore_tree, store_tree
@@ -53,6 +54,7 @@ class StoredModel(FormatHeader, forbid_unknown_fields=True):
     pruning: StoredPruning | None = None  # of a single tree
     curves: dict[str, list[float | None]] = {}
     chosen: dict[str, bool | int | float] = {}
+    profile: Profile | None = None
 
 
 class StoredVersion1(StoredModel):
@@ -80,6 +82,7 @@ def as_json(model: Model) -> bytes:
         _store_pruning(pruned) if pruned else None,
         {name: curve.tolist() for name, curve in model.curves.items()},
         model.chosen,
+        model.profile,
     )
     return msgspec.json.encode(stored)
 
@@ -140,6 +143,8 @@ def _restore(stored: StoredModel) -> Model:
     schema, pruned = stored.schema, None
     _check_schema(schema)
     _check_decision(stored.decision, len(schema.classes or ()))
+    if stored.profile:
+        _check_profile(stored.profile, schema)
     require(all(stored.curves.values()), "a curve is empty")
     if stored.combination.kind == "one":
         if len(stored.trees) != 1 or stored.pruning is None:
@@ -157,6 +162,7 @@ def _restore(stored: StoredModel) -> Model:
         pruned,
         _arrays(stored.curves),
         stored.chosen,
+        stored.profile,
     )
 
 
@@ -195,6 +201,22 @@ def _check_decision(decision: Decision, n_classes: int) -> None:
     sizes = [] if decision.costs is None else [len(decision.costs), *map(len, decision.costs)]
     require(all(size == n_classes > 0 for size in sizes), "its costs do not match its classes")
     require(decision.positive in (None, *range(n_classes)), "its positive class is unknown")
+    can_cut = n_classes == 2 and decision.positive is not None and decision.cutoff is not None
+    require(can_cut or decision.cutoff is decision.share is None, "its cut-off needs two classes")
+
+
+def _check_profile(profile: Profile, schema: Schema) -> None:
+    n_classes, outcomes = len(schema.classes or ()), profile.outcomes
+    fits = len(profile.columns) == len(schema.columns) and all(
+        (feature.levels is None) != (own.edges is None)
+        and (own.edges is not None or set(own.values) <= set(range(len(feature.levels or ()))))
+        for feature, own in zip(schema.features, profile.columns, strict=False)
+    )
+    fits &= all(
+        len(own.shares) == own.n_bins for own in (*profile.columns, *profile.answers.values())
+    )
+    fits &= not outcomes or len(outcomes.actual) == len(outcomes.expected) == (n_classes or 1)
+    require(fits, "its training distributions do not match it")
 
 
 def _check_schema(schema: Schema) -> None:

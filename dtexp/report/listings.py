@@ -12,7 +12,7 @@ from dtexp.export.points import cutoff_text, scale_text
 from dtexp.export.rule_list import rule_words
 from dtexp.export.rules import rules_table
 from dtexp.model import Model
-from dtexp.report.row_path import answer_text, cell_text
+from dtexp.report.row_path import cell_text
 from dtexp.report.text import aligned
 from dtexp.tree import Tree
 from dtexp.wording import cases
@@ -76,4 +76,3 @@ def row_listing(model: Model, row: pd.DataFrame) -> Iterator[str]:
             if tree.marks[end]:
                 break
     yield from aligned(lines, (1,))
-    yield answer_text(model, values)

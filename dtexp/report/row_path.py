@@ -41,17 +41,6 @@ def row_path(model: Model, row: pd.DataFrame) -> Iterator[str]:
             )
         onward = [child for child in tree.children(node) if reaching[child] > 0]
         pending += [(child, n_forks + (len(onward) > 1)) for child in reversed(onward)]
-    yield answer_text(model, values)
-
-
-def answer_text(model: Model, values: Array) -> str:
-    answer = model.answers_for(values).drop(columns="leaf", errors="ignore").to_dict("records")[0]
-    return printable(
-        ", ".join(
-            f"{name} = {value:.6g}" if isinstance(value, float) else f"{name} = {value}"
-            for name, value in answer.items()
-        )
-    )
 
 
 def cell_text(tree: Tree, column: int, values: Array, row: pd.DataFrame) -> str:

@@ -12,6 +12,7 @@ from dtexp.grow.replay import Replay
 from dtexp.model import Model
 from dtexp.report import summary
 from dtexp.report.charts import Chart, Series
+from dtexp.report.decision import decision_rows
 from dtexp.report.templates import PALETTE, render
 from dtexp.report.tree_view import pruning_chart, tree_view
 from dtexp.wording import cases, figure
@@ -38,6 +39,7 @@ def run_report(result: Result, tables: dict[str, pd.DataFrame]) -> str:
         title=printable(job.name),
         facts=[*summary.data_lines(result), next(summary.model_lines(result))],
         notices=result.notices,
+        decision=decision_rows(result) if job.positive is not None else None,
         evaluation=summary.evaluation_line(result),
         scores=summary.score_rows(result),
         tested=len(result.folds) > 0,

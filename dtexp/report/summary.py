@@ -18,6 +18,7 @@ from dtexp.settings.run import METRICS
 from dtexp.wording import figure, plural
 
 MOST_NODES, WHOLE_NODES = 17, 31  # shown of a large tree; up to which a tree is shown whole
+MOST_WINDOWS = 12
 MOST_READINGS = 6  # columns.csv has them all
 SHOWN_SCORES = (
     "accuracy",
@@ -41,6 +42,7 @@ def column_table(data: Dataset) -> pd.DataFrame:
     """How each column was read, and what it served as."""
     roles = dict.fromkeys(data.feature_names, "feature") | {
         data.target_name: "target",
+        data.amount_name: "amount",
         data.weight_name: "weight",
     }
     return pd.DataFrame(
@@ -127,7 +129,8 @@ def score_text(name: str, value: float | None) -> str:
 
 
 def evaluation_line(result: Result) -> str:
-    spread = "; mean ± standard deviation over folds" if len(result.folds) > 1 else ""
+    parts = "windows" if result.job.plan.spans else "folds"
+    spread = f"; mean ± standard deviation over {parts}" if len(result.folds) > 1 else ""
     return result.job.plan.description + (
         spread if len(result.folds) else ", so these scores flatter the model"
     )
@@ -135,7 +138,9 @@ def evaluation_line(result: Result) -> str:
 
 def score_rows(result: Result) -> list[list[str]]:
     job, metrics = result.job, result.metrics
-    rows = [["", "test", "", "majority" if job.data.classes else "mean", "train"]]
+    is_plain = result.decision.merits is None
+    constant = "mean" if not job.data.classes else "majority" if is_plain else "constant"
+    rows = [["", "test", "", constant, "train"]]
     for name in METRICS:
         if f"train/{name}" in metrics and name in (*SHOWN_SCORES, job.metric):
             deviation = metrics.get(f"test/{name}_std")
@@ -164,3 +169,21 @@ def score_lines(result: Result) -> Iterator[str]:
         yield (
             "pooled: some folds cannot define it, so it is taken on all their predictions together"
         )
+    if len(result.job.plan.spans) > 1:
+        yield from _window_lines(result)
+
+
+def _window_lines(result: Result) -> Iterator[str]:
+    metric, folds = result.job.metric, result.folds
+    rows = [
+        [
+            f"{own['first_time']} to {own['last_time']}",
+            f"{own['train_rows']:,}",
+            f"{own['test_rows']:,}",
+            score_text(metric, own[metric]),
+        ]
+        for own in folds.tail(MOST_WINDOWS).to_dict("records")
+    ]
+    yield from aligned([["window", "learned from", "tested on", metric], *rows])
+    if len(folds) > MOST_WINDOWS:
+        yield f"… and {len(folds) - MOST_WINDOWS:,} earlier; folds.csv has them all"

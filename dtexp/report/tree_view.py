@@ -48,6 +48,7 @@ def tree_view(model: Model, sequence: pd.DataFrame, chart: Chart, replay: Replay
             known += f", alpha {_alpha_text(sequence['alpha'].to_numpy(), row['step'])}"
         chosen = " (chosen)" if row["chosen"] and len(sequence) > 1 else ""
         flag = f"; --leaves {row['leaves']} deploys it" * (not row["chosen"])
+        flag += ", with a cut-off of its own" * bool(flag and model.decision.share)
         text = f"{plural(row['leaves'], 'leaf', 'leaves')}{chosen}; {known}{flag}"
         steps.append({"step": row["step"], "text": text, "x": float(chart.x.at(row["leaves"]))})
     return {

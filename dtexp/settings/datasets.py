@@ -39,6 +39,7 @@ class DatasetSettings:
     drop: list[Name] | None = None
     weight: Name | None = None
     weight_kind: Literal["count", "relative"] | None = None
+    amount: Name | None = None
     classes: Annotated[list[Name | float | bool], Meta(min_length=2)] | None = None
     copies: Literal["together", "apart"] | None = None
     special: Codes | None = None

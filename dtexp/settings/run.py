@@ -36,11 +36,16 @@ class Holdout:
 
 @settings
 class OutOfTime:
-    """The test part is the rows from `start` on, or else the latest `test_fraction` of them."""
+    """The test part is the rows from `start` on, or else the latest `test_fraction` of them.
+
+    It is divided into `windows`, each tested by a model of all earlier rows.
+    """
 
     column: Name
     test_fraction: Fraction = 0.25
     start: str | float | None = None
+    windows: Annotated[int, Meta(ge=1, le=1000)] = 1
+    group: Name | None = None
 
 
 @settings
@@ -61,6 +66,18 @@ EVALUATIONS = {
     "file": TestFile,
     "none": NoEvaluation,
 }
+
+
+@settings
+class Cutoff:
+    """Predict the positive class from a probability on, or for the riskiest share of the rows."""
+
+    probability: Annotated[float, Meta(ge=0, le=1)] | None = None
+    share: Fraction | None = None
+
+    @property
+    def given(self) -> dict[str, float]:
+        return {f"cutoff.{key}": value for key, value in vars(self).items() if value is not None}
 
 
 @settings

@@ -5,6 +5,7 @@ from pathlib import Path
 import yaml
 
 from dtexp.analysis import performance
+from dtexp.analysis.cutoffs import cutoff_table
 from dtexp.experiment.result import Result
 from dtexp.export.rules import left_out_notice
 from dtexp.export.spreadsheet import write_table
@@ -17,7 +18,13 @@ from dtexp.settings.versions import FORMAT_VERSION
 from dtexp.tracking.model import write_mlflow_model
 
 MOST_TEXT_NODES = 20_000
-_NUMBERS_ONLY = ("folds", "pruning", "lift")  # these need no byte-order mark for Excel
+_NUMBERS_ONLY = (
+    "folds",
+    "pruning",
+    "lift",
+    "cutoffs",
+    "blocks",
+)  # so Excel needs no byte-order mark
 
 
 def write_artifacts(result: Result, folder: Path) -> None:
@@ -30,15 +37,18 @@ def write_artifacts(result: Result, folder: Path) -> None:
     plain = job.config.as_plain() | about
     texts = {"config.yaml": yaml.safe_dump(plain, allow_unicode=True, sort_keys=False)}
     tables = {"folds": result.folds, "columns": column_table(job.data)}
+    if result.blocks is not None:
+        tables["blocks"] = result.blocks
     if classes:
         tables["confusion"] = performance.confusion_table(result.predictions, classes)
         tables["classes"] = performance.class_table(result.predictions, classes)
     if job.positive is not None:
         tables["lift"] = performance.lift_table(result.predictions, job.positive)
+        tables["cutoffs"] = cutoff_table(result)
     if model:
         model.save(folder / "model.json")
         write_mlflow_model(model, folder / "model.json", folder / "model")
-        tables["importances"] = performance.importances(model, result.permutation_importances)
+        tables["importances"] = performance.importances(job, model, result.permutation_importances)
     if model and model.is_one_tree:
         texts["tree.txt"] = "".join(f"{line}\n" for line in tree_lines(model, MOST_TEXT_NODES))
         texts["tree.svg"] = draw_tree(model, job.name)

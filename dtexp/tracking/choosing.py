@@ -5,11 +5,11 @@ from mlflow.entities import Run
 from dtexp.analysis.comparison import compare
 from dtexp.analysis.pairing import label
 from dtexp.errors import DtexpError, abridge
-from dtexp.tracking.reading import find_run, named
-from dtexp.tracking.record import SWEEP_TAG
+from dtexp.tracking.reading import FINISHED, find_run, named
+from dtexp.tracking.record import JOB_TAG, MONITOR_TAG, SWEEP_TAG
 from dtexp.tracking.store import Store
 from dtexp.tracking.sweeps import Parent, entries_of
-from dtexp.tracking.writing import status_of
+from dtexp.tracking.writing import PARENT_TAG, status_of
 
 _ENDINGS = {"RUNNING": "has not finished", "FAILED": "failed", "KILLED": "was stopped"}
 
@@ -19,8 +19,10 @@ def choose_run(store: Store, reference: str) -> tuple[Run, str]:
     run = find_run(store, reference)
     if SWEEP_TAG in run.data.tags:
         return _best_of(store, run)
+    if MONITOR_TAG in run.data.tags:  # a check stands for the model that it checked
+        run = find_run(store, run.data.tags[PARENT_TAG])
     if run.info.status != "FINISHED":
-        earlier = store.search("attributes.status = 'FINISHED'", limit=3)
+        earlier = store.search(f"{FINISHED} AND tags.`{JOB_TAG}` != ''", limit=3)
         others = f", such as {abridge(map(named, earlier))}" if earlier else ""
         raise DtexpError(
             f"The {'last ' * (reference == 'last')}run, {named(run)}, "

@@ -16,6 +16,7 @@ MOST_STEPS = 200  # of a series in MLflow; pruning.csv has them all
 
 JOB_TAG, SWEEP_TAG, FILES_TAG = "dtexp.job", "dtexp.sweep", "dtexp.files"
 DATA_TAG, NAME_TAG, VERSION_TAG = "dtexp.data", "dtexp.data_name", "dtexp.version"
+MONITOR_TAG = "dtexp.monitor"  # of a check of new rows: alert or steady
 
 
 class Input(msgspec.Struct):
@@ -29,7 +30,7 @@ class RunRecord(msgspec.Struct):
     name: str
     params: dict[str, str]
     tags: dict[str, str]
-    input: Input
+    input: Input | None
     metrics: dict[str, float] = {}
     series: dict[str, list[tuple[int, float]]] = {}
     run_id: str | None = None
@@ -64,7 +65,7 @@ def completed(record: RunRecord, result: Result, files: list[str]) -> RunRecord:
     tags = {
         FILES_TAG: " ".join(files),
         "dtexp.pooled": ", ".join(result.pooled),
-        "mlflow.note.content": _markdown_list(result.notices),
+        "mlflow.note.content": markdown_list(result.notices),
     }
     return msgspec.structs.replace(
         record,
@@ -83,7 +84,7 @@ def _thinned(values: Any, kept: int) -> list[tuple[int, float]]:
     ]
 
 
-def _markdown_list(lines: list[str]) -> str:
+def markdown_list(lines: list[str]) -> str:
     return "\n".join(
         "- " + re.sub(r"([\\`*_\[\]<>&!#|~$])", r"\\\1", " ".join(line.split())) for line in lines
     )

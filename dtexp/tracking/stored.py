@@ -3,16 +3,19 @@
 import re
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import yaml
 
+from dtexp.analysis.checks import Tested
 from dtexp.config.overrides import read_setting
-from dtexp.errors import DtexpNotice
+from dtexp.errors import DtexpError, DtexpNotice
 from dtexp.model import Model
 from dtexp.settings.checking import check
 from dtexp.settings.datasets import Reading
@@ -25,7 +28,8 @@ from dtexp.tracking.place import data_files
 class StoredRun:
     file: Callable[[str], Path]
     tracking: Tracking
-    name: str | None = None  # unless it was given by its path
+    name: str | None = None  # unless it was given by its path, as also the next
+    run_id: str | None = None
 
     @classmethod
     def find(cls, reference: str, tracking: Tracking) -> "StoredRun":
@@ -42,7 +46,7 @@ class StoredRun:
 
         store = open_store(tracking, create=False)
         run, name = choose_run(store, reference)
-        return cls(partial(artifact, store, run), tracking, name)
+        return cls(partial(artifact, store, run), tracking, name, run.info.run_id)
 
     @property
     def title(self) -> str:
@@ -73,6 +77,23 @@ class StoredRun:
         if not isinstance(plain, dict) or "data_digest" not in plain:
             return None
         return _from_version_1(plain) if plain.get("format_version", 1) == 1 else plain
+
+    @property
+    def target_name(self) -> str:
+        """As it was typed, if it was."""
+        return str(((self.plain_config or {}).get("dataset") or {}).get("target") or "")
+
+    def tested(self) -> Tested | None:
+        """The run's test scores. They are no part of the model, which owes nothing to test rows."""
+        with suppress(DtexpError, OSError):
+            if self.plain_config and len(folds := pd.read_csv(self.file("folds.csv"))):
+                repeats = self.plain_config["eval"].get("repeats", 1)
+                scores = folds.select_dtypes("number").mean(skipna=False).dropna()
+                return Tested(
+                    {str(name): own for name, own in scores.items()},
+                    folds["test_rows"].sum() / repeats,
+                )
+        return None
 
     def inputs(self) -> list[Path]:
         """The model's file, its data, and the data of every other run in the store."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
+import pandas as pd
 from mlflow.entities import Metric, Run
 from pyarrow import csv
 
@@ -14,7 +15,7 @@ from dtexp.analysis.pairing import FinishedRun
 from dtexp.errors import DtexpError, DtexpNotice
 from dtexp.tracking import writing
 from dtexp.tracking.reading import FINISHED, MissingArtifact, artifact
-from dtexp.tracking.record import DATA_TAG, JOB_TAG, NAME_TAG, SWEEP_TAG, VERSION_TAG
+from dtexp.tracking.record import DATA_TAG, FILES_TAG, JOB_TAG, NAME_TAG, SWEEP_TAG, VERSION_TAG
 from dtexp.tracking.store import Store, reaching
 
 PROGRESS_METRIC, OUTCOME_TAG = "sweep/job_ended", "dtexp.outcome."
@@ -112,6 +113,8 @@ def entries_of(store: Store, runs: list[Run]) -> list[FinishedRun]:
     for run_id, job in jobs.items():
         try:
             folds = csv.read_csv(artifact(store, job, "folds.csv"), convert_options=digests)
+            has_blocks = "blocks.csv" in job.data.tags.get(FILES_TAG, "").split()
+            blocks = pd.read_csv(artifact(store, job, "blocks.csv")) if has_blocks else None
         except MissingArtifact as problem:
             warnings.warn(f"{problem} It is left out.", DtexpNotice, stacklevel=1)
             continue
@@ -119,7 +122,13 @@ def entries_of(store: Store, runs: list[Run]) -> list[FinishedRun]:
         params = job.data.params | {"version": tags[VERSION_TAG]}
         entries.append(
             FinishedRun(
-                run_id, tags[NAME_TAG], tags[DATA_TAG], params, job.data.metrics, folds.to_pandas()
+                run_id,
+                tags[NAME_TAG],
+                tags[DATA_TAG],
+                params,
+                job.data.metrics,
+                folds.to_pandas(),
+                blocks,
             )
         )
     return entries

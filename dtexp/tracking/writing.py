@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, Run, RunTag
 
-from dtexp.tracking.record import RunRecord
+from dtexp.tracking.record import MONITOR_TAG, RunRecord
 from dtexp.tracking.store import Store, reaching
 
 PROCESS_TAG, PARENT_TAG, ERROR_TAG = "dtexp.process", "mlflow.parentRunId", "dtexp.error"
@@ -22,7 +22,9 @@ LONGEST_VALUE = 5000  # within MLflow's limits for params and tags
 
 
 def start_run(store: Store, name: str, tags: Mapping[str, str]) -> str:
-    origin = {"mlflow.source.name": "dtexp", PROCESS_TAG: f"{socket.gethostname()} {os.getpid()}"}
+    origin = {"mlflow.source.name": "dtexp"}
+    if MONITOR_TAG not in tags:  # `last` is the latest run with this tag
+        origin[PROCESS_TAG] = f"{socket.gethostname()} {os.getpid()}"
     with suppress(OSError, KeyError):  # containers may run under a nameless user
         origin["mlflow.user"] = getpass.getuser()
     with reaching(store.uri):
@@ -41,14 +43,13 @@ def write(store: Store, run_id: str, record: RunRecord, artifacts: Path | None =
     ]
     params = [Param(key, value[:LONGEST_VALUE]) for key, value in record.params.items()]
     tags = [RunTag(key, value[:LONGEST_VALUE]) for key, value in record.tags.items()]
-    data = record.input
-    source, profile = json.dumps({"uri": data.source}), json.dumps({"num_rows": data.rows})
-    dataset = Dataset(data.name[:250], data.digest, "local", source, profile=profile)
     with reaching(store.uri):
         store.client.log_batch(run_id, metrics, params, tags)
-        store.client.log_inputs(
-            run_id, [DatasetInput(dataset, [InputTag("mlflow.data.context", "training")])]
-        )
+        if data := record.input:
+            source, profile = json.dumps({"uri": data.source}), json.dumps({"num_rows": data.rows})
+            dataset = Dataset(data.name[:250], data.digest, "local", source, profile=profile)
+            context = InputTag("mlflow.data.context", "training")
+            store.client.log_inputs(run_id, [DatasetInput(dataset, [context])])
     if artifacts:
         upload(store, run_id, artifacts)
 

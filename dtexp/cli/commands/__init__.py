@@ -17,7 +17,7 @@ class Parser(argparse.ArgumentParser):
         raise DtexpError(f"{message}. See `{self.prog} --help`.")
 
 
-def run_command(arguments: list[str]) -> None:
+def run_command(arguments: list[str]) -> int:
     name, *rest = arguments
     epilog = "tracking.dir=, tracking.uri= and tracking.experiment= choose the store, as for a run."
     parser = Parser(prog=f"dtexp {name}", description=COMMANDS[name], epilog=epilog)
@@ -34,4 +34,4 @@ def run_command(arguments: list[str]) -> None:
     options.tracking, options.reading = parse_tracking(settings["tracking"]), settings["dataset"]
     if options.reading and getattr(options, "file", None) is None:
         parser.error("dataset settings say how to read a FILE, and there is none")
-    command.perform(options)
+    return command.perform(options) or 0

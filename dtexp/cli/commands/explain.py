@@ -1,4 +1,4 @@
-"""`dtexp explain`: a tree's worked solution, or the path of one row."""
+"""`dtexp explain`: a tree's worked solution, or how any model answers one row."""
 
 from argparse import ArgumentParser
 from typing import Any
@@ -27,19 +27,17 @@ def perform(options: Any) -> None:
         return
     from dtexp.api import explain
 
-    model.require_one_tree("A worked solution")
+    model.require_one_tree("Without a FILE and --row N, `explain` gives a worked solution, which")
     job = stored_runs.job_again(stored, options)
     features, target, extras = job.training_part(job.plan.final_rows)
     print(explain(model, features, target, options.depth, **extras))
 
 
 def _explain_row(stored: Any, model: Any, options: Any) -> None:
-    from dtexp.report.listings import row_listing
-    from dtexp.report.row_path import row_path
+    from dtexp.report.one_row import row_lines
 
     if options.file is None or options.row is None:
         raise DtexpError("To explain one row, give both a FILE and --row N.")
-    model.require_readable("A row's path")
     sheet, features = stored_runs.read_file(stored, model, options)
     if not 1 <= options.row <= len(features):
         raise DtexpError(
@@ -48,5 +46,4 @@ def _explain_row(stored: Any, model: Any, options: Any) -> None:
         )
     if sheet.notices:
         notice(f"Of the rows that are used, {options.row} is row {sheet.lines[options.row - 1]}.")
-    explained = row_path if model.is_one_tree else row_listing
-    print(*explained(model, features.iloc[[options.row - 1]]), sep="\n")
+    print(*row_lines(model, features.iloc[[options.row - 1]]), sep="\n")

@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from dtexp.cli import stored_runs
-from dtexp.cli.screen import notice
-
-ROWS_AT_A_TIME, ESTIMATES_AT_A_TIME = 20_000, 2_000_000
+from dtexp.cli.screen import notice, progress
+from dtexp.wording import percent
 
 
 def declare(parser: ArgumentParser) -> None:
@@ -17,31 +16,59 @@ def declare(parser: ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", metavar="OUT", help="a .csv, .xlsx or .parquet; default: standard output"
     )
+    parser.add_argument(
+        "--reasons",
+        type=int,
+        metavar="N",
+        help="add each row's N most adverse columns, with their cells",
+    )
     stored_runs.declare_leaves(parser)
 
 
 def perform(options: Any) -> None:
+    from dtexp.export.reasons import Reasons
     from dtexp.export.spreadsheet import as_arrow
     from dtexp.export.tables import writer_for
     from dtexp.model.figures import scoring_notices
 
     stored = stored_runs.stored_run(options)
-    model, unseen, new_gaps = (
-        stored_runs.chosen_model(stored, options),
-        Counter[str](),
-        Counter[str](),
-    )
-    size = max(min(ROWS_AT_A_TIME, ESTIMATES_AT_A_TIME // len(model.schema.classes or [0])), 1)
+    model = stored_runs.chosen_model(stored, options)
+    reasons = None if options.reasons is None else Reasons(model, options.reasons)
+    size = min(model.rows_at_a_time, reasons.rows_at_a_time) if reasons else model.rows_at_a_time
     writing = writer_for(Path(options.output or ""))
-    with stored_runs.output(stored, options, writing.content) as file:
+    unseen, new_gaps, positive, n_flagged = (
+        Counter[str](),
+        Counter[str](),
+        model.decision.positive,
+        0,
+    )
+    with (
+        stored_runs.output(stored, options, writing.content) as file,
+        progress("Scoring", is_shown=not file.isatty()) as on_rows,
+    ):
         sheet, features = stored_runs.read_file(stored, model, options)
         with writing(file, sheet) as writer:
             for start in range(0, len(features), size):
+                on_rows(start, len(features))
                 part = features.iloc[start : start + size]
                 unseen.update(model.schema.count_unseen(part))
                 new_gaps.update(model.schema.count_new_gaps(part))
-                writer.add(start, as_arrow(model.answers_for(model.schema.encode(part), -1)))
-    for line in [*scoring_notices(model, unseen, new_gaps, "Rows"), *writer.notices()]:
+                values = model.schema.encode(part)
+                answers = model.answers_for(values, -1)
+                if positive is not None:
+                    n_flagged += (
+                        answers["prediction"] == (model.schema.classes or ())[positive]
+                    ).sum()
+                table = as_arrow(answers)
+                writer.add(
+                    start, reasons.added_to(table, values, part, sheet, start) if reasons else table
+                )
+    notices = scoring_notices(model, unseen, new_gaps, "Rows") + writer.notices()
+    for line in notices + ([reasons.notice] if reasons else []):
         notice(line)
     if options.output:
-        notice(f"Scored {len(features):,} rows into {options.output}.")
+        flagged = ""
+        if positive is not None:
+            label = (model.schema.classes or ())[positive]
+            flagged = f" Predicted {label}: {n_flagged:,}, or {percent(n_flagged / len(features))}."
+        notice(f"Scored {len(features):,} rows into {options.output}.{flagged}")

@@ -12,7 +12,7 @@ from functools import cached_property
 from dtexp import __version__
 from dtexp.errors import printable
 from dtexp.export import formulas
-from dtexp.export.contract import conversion, expectation, used_columns
+from dtexp.export.contract import conversion, decision_notes, expectation, used_columns
 from dtexp.export.pmml.cells import Derivation, data_field
 from dtexp.export.pmml.trees import rule_list_model, tree_model
 from dtexp.export.pmml.words import Pmml, derived, element, reference, text
@@ -34,7 +34,7 @@ def to_pmml(model: Model, title: str = "") -> str:
     pmml, columns = Pmml(model), used_columns(model)
     pmml.check_size(_NODE_CHARACTERS * sum(tree.n_nodes * tree.width for tree in model.trees))
     writer = _Writer(model, pmml)
-    notes = [
+    notes = decision_notes(model) + [
         f"{column.name}: {'; '.join(filter(None, [expectation(column), conversion(column)]))}."
         for column in columns
     ]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from dtexp.errors import DtexpError, abridge, printable
 from dtexp.export import formulas
-from dtexp.export.contract import conversion, expectation, used_columns
+from dtexp.export.contract import conversion, decision_notes, expectation, used_columns
 from dtexp.export.formulas import Step
 from dtexp.export.sql.cells import Cells
 from dtexp.export.sql.dialects import POSTGRES, dialect_named
@@ -123,6 +123,7 @@ def _listed(columns: list[str]) -> str:
 
 def _header(model: Model, sql: Sql, title: str, table: str, names: dict[str, str]) -> Iterator[str]:
     yield f"dtexp model{title and ' of '}{title}: {size_text(model)}."
+    yield from decision_notes(model)
     yield f"For {sql.dialect.title}. It reads these columns of {table}, in which NULL is a gap:"
     for column in used_columns(model):
         working = sql.feature(model.schema.columns.index(column.name))

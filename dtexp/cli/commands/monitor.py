@@ -1,0 +1,131 @@
+"""`dtexp monitor`: whether a file's rows are still like those that a model learned from."""
+
+from argparse import ArgumentParser
+from typing import TYPE_CHECKING, Any
+
+from dtexp.cli import stored_runs
+from dtexp.cli.screen import notice, progress, section, wrapped
+from dtexp.errors import DtexpError
+from dtexp.wording import plural
+
+if TYPE_CHECKING:
+    from dtexp.analysis.monitoring import Monitoring
+    from dtexp.analysis.tallies import Batch, Parts
+    from dtexp.model import Model
+    from dtexp.tracking.stored import StoredRun
+
+ALERT = 3  # the exit code
+
+
+def declare(parser: ArgumentParser) -> None:
+    stored_runs.declare_run(parser)
+    parser.add_argument("file", metavar="FILE", help=stored_runs.FILE_HELP)
+    parser.add_argument(
+        "--by", metavar="COLUMN", help="check each of its values too; for dates, each month"
+    )
+    parser.add_argument(
+        "--target", metavar="COLUMN", help="the outcomes; default: the run's target, if FILE has it"
+    )
+    parser.add_argument(
+        "--reference", metavar="FILE", help="compare with these rows, not the training rows"
+    )
+    parser.add_argument("-o", "--output", metavar="OUT", help="a .csv for all the checks")
+    stored_runs.declare_leaves(parser)
+
+
+def perform(options: Any) -> int:
+    from dtexp.analysis.monitoring import monitor
+    from dtexp.export.spreadsheet import write_csv
+    from dtexp.report.monitoring import MonitoringText
+
+    stored = stored_runs.stored_run(options)
+    model = stored_runs.chosen_model(stored, options)
+    with progress("Checking") as on_rows:
+        reference = (
+            None
+            if options.reference is None
+            else _read(stored, model, options, options.reference)[0]
+        )
+        batch, parts = _read(stored, model, options, options.file, options.by, is_new=True)
+        found = monitor(model, batch, parts, stored.tested(), reference, on_rows)
+    if options.output:
+        with stored_runs.output(stored, options, "CSV") as file:
+            write_csv(found.checks, file)
+    text = MonitoringText(model, found)
+    section("File", wrapped([_about(found, options)]))
+    section("Alerts", wrapped(text.alert_lines()), "bold red")
+    for heading, lines in text.sections().items():
+        section(heading, lines)
+    section("Notes", wrapped(found.notices), "bold yellow")
+    verdict = (
+        f"{plural(len(text.alerts), 'alert')}."
+        if text.alerts
+        else "No alert: no change is both large and beyond chance."
+    )
+    section("Verdict", wrapped([verdict, *_log(stored, found, text.alerts, options)]))
+    return ALERT if text.alerts else 0
+
+
+def _read(
+    stored: "StoredRun",
+    model: "Model",
+    options: Any,
+    path: str,
+    by: str | None = None,
+    is_new: bool = False,
+) -> "tuple[Batch, Parts | None]":
+    import numpy as np
+
+    from dtexp.analysis.tallies import Batch, Parts
+    from dtexp.cells.names import find, match
+    from dtexp.data import batches
+    from dtexp.model.profile import Cases, Profile
+
+    sheet, table = stored_runs.read_file(stored, model, options, path)
+    profile, reading = model.profile or Profile(()), stored.reading(options.reading)
+    target = match(options.target or profile.target or stored.target_name, sheet.columns)
+    if options.target and is_new:
+        target = find(options.target, sheet.columns, "--target")
+    targets = np.broadcast_to(np.nan, len(table))
+    if target:
+        column = batches.target_column(model, target, profile.target_notation)
+        targets = batches.encode_targets(column, batches.read_known(sheet, column, reading), True)
+    cases = Cases(np.broadcast_to(1.0, len(table)))
+    if profile.weight and (weight := match(profile.weight, sheet.columns)):
+        cases = Cases(batches.read_weights(sheet, weight, reading), profile.are_counts)
+    elif profile.weight:
+        notice(
+            f"Training was weighted by '{profile.weight}', which {sheet.source} lacks, "
+            "so its rows count alike."
+        )
+    parts = None
+    if by is not None:
+        name = find(by, sheet.columns, "--by")
+        own = match(name, table.columns)
+        parts = Parts.by(model, table[own] if own else batches.read_any(sheet, name, reading))
+    return Batch(table, cases, targets), parts
+
+
+def _about(found: "Monitoring", options: Any) -> str:
+    n_rows, n_outcomes = found.parts.iloc[0]
+    against = options.reference or "the training rows"
+    outcomes = f"{n_outcomes:,} with an outcome" if n_outcomes else "no outcomes"
+    return f"{options.file}: {plural(n_rows, 'row')}, {outcomes}; against {against}"
+
+
+def _log(stored: "StoredRun", found: "Monitoring", alerts: list[str], options: Any) -> list[str]:
+    """A store that is away or read-only must not hide the verdict."""
+    if stored.run_id is None:
+        return []
+    from dtexp.passwords import redact
+    from dtexp.tracking.monitored import log_monitoring
+
+    keys = "file", "by", "target", "reference", "leaves"
+    params = {
+        f"monitor.{key}": str(own) for key in keys if (own := getattr(options, key)) is not None
+    }
+    try:
+        own_id = log_monitoring(options.tracking, stored.run_id, found, alerts, params)
+    except DtexpError as problem:
+        return [f"It is not logged; -o keeps the checks. {redact(str(problem)).splitlines()[0]}"]
+    return [f"Logged as {own_id[:8]}, under the model's run, with monitor.csv and bins.csv."]

@@ -1,0 +1,129 @@
+"""What a model keeps of its training rows, so that new ones can be compared: shares, never rows."""
+
+from dataclasses import dataclass, field, replace
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta
+
+from dtexp.cells.notation import PLAIN, Notation
+from dtexp.jit import Array
+from dtexp.settings.checking import NonNegative
+from dtexp.tree.feature import SINGLE_SLACK
+from dtexp.tree.splits import UNSEEN
+
+Share = Annotated[float, Meta(ge=0, le=1)]
+
+N_RANGES, FEWEST_IN_RANGE = 10, 25
+COMMON_VALUE, FEWEST_EQUAL = 0.1, 5  # the share and the rows from which a number has its own bin
+SAME_NUMBER = 4 * SINGLE_SLACK  # so that a float32 is still that number
+GAPS, NEW_LEVELS = -1, -2  # the places of those bins
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """Shares by bin, of which the last is for gaps.
+
+    Numbers have ranges, low < x ≤ high, and then a bin for each of some `values`. Levels have no
+    `edges`: a bin for each of the `values`, one for other known levels, and one for unseen ones.
+    """
+
+    values: tuple[float, ...]
+    edges: tuple[float, ...] | None
+    shares: tuple[Share, ...] = ()
+    size: NonNegative = 0.0  # the rows that those are worth as evidence
+
+    @classmethod
+    def of_numbers(
+        cls, cells: Array, cases: "Cases", codes: tuple[float, ...] = ()
+    ) -> "Distribution":
+        """Codes and common values stand apart, so that the ranges describe the rest."""
+        known = ~np.isnan(cells) & (cases.weights > 0)
+        distinct, places = np.unique(cells[known], return_inverse=True)
+        rows = np.bincount(places, cases.weights[known]) * cases.size / cases.weights.sum()
+        is_own = (rows >= max(COMMON_VALUE * rows.sum(), FEWEST_EQUAL)) | np.isin(distinct, codes)
+        rest, so_far = distinct[~is_own], np.cumsum(rows[~is_own])
+        n_ranges = int(min(so_far[-1] // FEWEST_IN_RANGE, N_RANGES)) if len(rest) else 0
+        ends = np.unique(
+            np.searchsorted(so_far, np.arange(1, n_ranges) * so_far[-1:].sum() / (n_ranges or 1))
+        )
+        edges = rest[ends[ends < len(rest) - 1]]
+        return cls(tuple(distinct[is_own].tolist()), tuple(edges.tolist())).filled(cells, cases)
+
+    @classmethod
+    def of_levels(
+        cls, cells: Array, cases: "Cases", most: int, fewest: float = 0
+    ) -> "Distribution":
+        """The `most` commonest have their own bins, if they have the `fewest` rows."""
+        known = cells >= 0
+        rows = np.bincount(cells[known].astype(np.intp), cases.weights[known])
+        commonest = np.argsort(-rows, kind="stable")[:most]
+        is_own = rows[commonest] * cases.size > fewest * cases.weights.sum()
+        return cls(tuple(np.sort(commonest[is_own]).tolist()), None).filled(cells, cases)
+
+    @property
+    def n_bins(self) -> int:
+        return len(self.values) + 2 + (1 if self.edges is None else len(self.edges))
+
+    @property
+    def order(self) -> Array:
+        """The bins, with those of numbers from low to high."""
+        if self.edges is None:
+            return np.arange(self.n_bins)
+        return np.argsort([*self.edges, np.inf, *self.values, np.inf], kind="stable")
+
+    def bins_of(self, cells: Array) -> Array:
+        if self.edges is None:
+            own = np.array([*self.values, np.inf])
+            bins = np.searchsorted(own, cells)
+            bins = np.where(own.take(bins, mode="clip") == cells, bins, len(self.values))
+            bins[cells == UNSEEN] = self.n_bins + NEW_LEVELS
+        else:
+            bins = np.searchsorted(self.edges, cells)
+            for at, value in enumerate(self.values, len(self.edges) + 1):
+                bins[np.abs(cells - value) <= abs(value) * SAME_NUMBER] = at
+        bins[np.isnan(cells)] = self.n_bins + GAPS
+        return bins
+
+    def filled(self, cells: Array, cases: "Cases") -> "Distribution":
+        weights = np.bincount(self.bins_of(cells), cases.weights, self.n_bins)
+        return replace(self, shares=tuple((weights / weights.sum()).tolist()), size=cases.size)
+
+
+@dataclass(frozen=True)
+class Cases:
+    weights: Array
+    are_counts: bool = True
+
+    @property
+    def size(self) -> float:
+        """Relative weights are worth their effective number of rows (Kish)."""
+        total = float(self.weights.sum())
+        return (
+            total if self.are_counts or not total else total**2 / float(self.weights @ self.weights)
+        )
+
+    def of(self, rows: Array | slice) -> "Cases":
+        return replace(self, weights=self.weights[rows])
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """By class, or of the target alone: the actual mean, and the model's."""
+
+    actual: tuple[float, ...]
+    expected: tuple[float, ...]
+    size: NonNegative
+
+
+@dataclass(frozen=True)
+class Profile:
+    """`answers` has the score, the prediction and any leaf or rule, unless the tree has changed."""
+
+    columns: tuple[Distribution, ...]
+    answers: dict[str, Distribution] = field(default_factory=dict)
+    outcomes: Outcomes | None = None
+    target: str | None = None
+    target_notation: Notation = PLAIN
+    weight: str | None = None
+    are_counts: bool = True
