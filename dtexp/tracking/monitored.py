@@ -43,7 +43,7 @@ def log_monitoring(
 
 
 def _figures(found: Monitoring) -> pd.DataFrame:
-    """A row for the whole, then for each part. Of the columns it has the worst, and of many classes' rates none."""
+    """A row for the whole, then for each part. Only the worst column, and one class's rates."""
     checks = found.checks[found.checks["measure"] != "share"]
     names = checks["measure"].mask(checks["measure"] == "psi", checks["kind"] + "_psi")
     is_rate = names.isin(["actual", "expected"])

@@ -44,6 +44,9 @@ LEARNERS = [
     f"number algo=cart prune=none algo.max_leaves=40 {CODES}",
     f"three algo=id3 algo.max_depth=4 {CODES}",
     f"two algo=gbdt algo.n_estimators=8 algo.colsample=1.0 {CODES}",
+    "two algo=cart prune=none algo.max_depth=4 algo.new_gaps=heaviest cutoff.share=0.2",
+    "two algo=forest algo.n_estimators=4 algo.voting=hard algo.max_depth=4 cutoff.probability=0.25",
+    "two algo=scorecard dataset.positive=good cutoff.share=0.8",
 ]
 AMOUNT, COUNT, COLOUR = '月收入 "税后"', "n'; DROP TABLE t; --", "收入[元] {x}"
 COLOURS = ["O'Neil", "甲<乙>&", "企业(本地)", "=1+1", "back\\", "south", "${env:HOME}"]
