@@ -5,6 +5,7 @@ import warnings
 
 from benchmarks import (
     commands,
+    decisions,
     deploying,
     ensembles,
     files,
@@ -31,6 +32,10 @@ SUITES = {
     "after_a_run": commands.after_a_run,
     "long_sweep": commands.long_sweep,
     "deploying": deploying.sql,
+    "shapley": decisions.shapley,
+    "false_alerts": decisions.false_alerts,
+    "true_alerts": decisions.true_alerts,
+    "million_rows": decisions.million_rows,
     "rare_positives": quality.rare_positives,
     "tree_quality": quality.trees,
     "ensemble_quality": quality.ensembles,

@@ -13,6 +13,7 @@ from dtexp.model.profile import Distribution
 from dtexp.wording import figure
 
 MOST_LEVELS, MOST_WORDED_LEAVES = 6, 5000
+OTHERS = "(the others)"
 
 
 def bin_names(model: Model, subject: Subject) -> list[str]:
@@ -22,7 +23,7 @@ def bin_names(model: Model, subject: Subject) -> list[str]:
     if subject.kind != "column":
         names = _answer_names(model, subject.kind)
         own = [names.get(int(at), f"{at:.0f}") for at in known.values]
-        return [*own, "others", "", ""]
+        return [*own, OTHERS, "", ""]
     feature = model.columns[model.schema.columns.index(subject.name)].feature
     if feature.levels is not None:
         own = [feature.levels[int(at)] for at in known.values]

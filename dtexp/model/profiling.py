@@ -57,14 +57,19 @@ def profile_of(
     values = None
     if model.is_readable:
         values = model.schema.encode(table) if is_read else model.encode(table)
-    fewest = FEWEST_OF_LEVEL if model.is_one_tree and model.n_leaves > MOST_LEVELS else 0
     answers = {
-        name: Distribution.of_numbers(cells, scored.cases)
-        if name == "score"
-        else Distribution.of_levels(cells, scored.cases, MOST_LEAVES, fewest)
+        name: _of_answer(model, name, cells, scored.cases)
         for name, cells in answer_cells(model, scored.estimates, values).items()
     }
     return Profile(columns, answers, _outcomes(model, scored), are_counts=cases.are_counts)
+
+
+def _of_answer(model: Model, name: str, cells: Array, cases: Cases) -> Distribution:
+    if name == "score":
+        return Distribution.of_numbers(cells, cases)
+    # A large tree's small leaves were fitted to their few rows, so they are judged together.
+    pools = name == "leaf" and model.n_leaves > MOST_LEVELS
+    return Distribution.of_levels(cells, cases, MOST_LEAVES, FEWEST_OF_LEVEL * pools)
 
 
 def _of_column(model: Model, at: int, cells: Array, cases: Cases) -> Distribution:

@@ -144,7 +144,7 @@ def _restore(stored: StoredModel) -> Model:
     _check_schema(schema)
     _check_decision(stored.decision, len(schema.classes or ()))
     if stored.profile:
-        _check_profile(stored.profile, schema)
+        _check_profile(stored.profile, schema, stored.combination)
     require(all(stored.curves.values()), "a curve is empty")
     if stored.combination.kind == "one":
         if len(stored.trees) != 1 or stored.pruning is None:
@@ -205,7 +205,7 @@ def _check_decision(decision: Decision, n_classes: int) -> None:
     require(can_cut or decision.cutoff is decision.share is None, "its cut-off needs two classes")
 
 
-def _check_profile(profile: Profile, schema: Schema) -> None:
+def _check_profile(profile: Profile, schema: Schema, combination: Combination) -> None:
     n_classes, outcomes = len(schema.classes or ()), profile.outcomes
     fits = len(profile.columns) == len(schema.columns) and all(
         (feature.levels is None) != (own.edges is None)
@@ -213,9 +213,18 @@ def _check_profile(profile: Profile, schema: Schema) -> None:
         for feature, own in zip(schema.features, profile.columns, strict=False)
     )
     fits &= all(
-        len(own.shares) == own.n_bins for own in (*profile.columns, *profile.answers.values())
+        len(own.shares) == own.n_bins and own.size > 0 and any(own.shares)
+        for own in (*profile.columns, *profile.answers.values())
     )
-    fits &= not outcomes or len(outcomes.actual) == len(outcomes.expected) == (n_classes or 1)
+    fits &= all(
+        (own.edges is not None)
+        if name == "score"
+        else own.edges is None and name in (combination.tag, "prediction" if n_classes else None)
+        for name, own in profile.answers.items()
+    )
+    if outcomes:
+        fits &= len(outcomes.actual) == len(outcomes.expected) == (n_classes or 1)
+        fits &= outcomes.size > 0
     require(fits, "its training distributions do not match it")
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from dtexp.analysis.bin_names import OTHERS
 from dtexp.analysis.checks import LARGE_PSI
 from dtexp.analysis.monitoring import ALL_ROWS, Monitoring
 from dtexp.errors import abridge, printable
@@ -71,8 +72,9 @@ class MonitoringText:
             return f"{measure} is {new}, and was {old} in the run's test"
         if kind in ("leaf", "rule"):
             number, _, words = check["bin"].partition(": ")
+            who = "the small leaves take" if number == OTHERS else f"{kind} {number} takes"
             return (
-                f"{kind} {number} takes {percent(now)} of the rows, and took {percent(before)}"
+                f"{who} {percent(now)} of the rows, and took {percent(before)}"
                 + f" [{words}]" * bool(words)
             )
         if measure == "share":

@@ -21,7 +21,7 @@ WEIGHTED = "dataset=file", "dataset.path=train.csv", "dataset.target=outcome", "
 def books(workdir):
     found = {}
     for seed, (part, n_rows) in enumerate({"train": 3000, "test": 2000}.items()):
-        weights = np.random.default_rng(seed).integers(4, size=n_rows)
+        weights = np.random.default_rng(seed + 7).integers(4, size=n_rows)
         found[part] = loan_book(seed, n_rows).assign(n=weights)
         found[part].to_csv(f"{part}.csv", index=False)
     return found
@@ -32,9 +32,7 @@ def logged(store, name):
 
 
 def scored(cli, *arguments):
-    return pd.read_csv(
-        io.StringIO(cli("predict", "last", *arguments)), float_precision="round_trip"
-    )
+    return pd.read_csv(io.StringIO(cli("predict", "last", *arguments)))
 
 
 def directly(flagged, is_bad, stakes):
@@ -55,7 +53,7 @@ def directly(flagged, is_bad, stakes):
 @pytest.mark.parametrize("algo", ["cart", "scorecard", "rules", "forest algo.n_estimators=5"])
 def test_its_figures_are_those_of_the_scored_rows(cli, store, books, algo):
     cli(*WEIGHTED, *TESTED, *f"algo={algo}".split(), "dataset.amount=amount", "cutoff.share=0.2")
-    table = pd.read_csv(logged(store, "cutoffs.csv"), float_precision="round_trip")
+    table = pd.read_csv(logged(store, "cutoffs.csv"))
 
     assert table.probability.is_monotonic_decreasing and table.train_share_flagged.iloc[-1] == 1
     for part in books:

@@ -134,7 +134,7 @@ def test_a_check_follows_the_runs_weights(cli, book):
     for name in ("book.csv", "new.csv"):
         rows = pd.read_csv(name)
         rows.assign(w=np.where(rows.outcome == "good", 2.5, 0.5)).to_csv(name, index=False)
-    cli(*DATA, "eval=holdout", "dataset.weight=w")
+    cli(*DATA, "eval=holdout", "dataset.weight=w", "dataset.drop=[applied]")
     rows = pd.read_csv("new.csv")
 
     screen = cli("monitor", "last", "new.csv")

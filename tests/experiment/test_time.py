@@ -38,7 +38,7 @@ def test_each_window_is_learned_from_all_of_its_past(book):
 
 @pytest.mark.parametrize("windows", [1, 3])
 def test_a_group_that_training_has_is_not_tested_again(book, windows):
-    client = np.random.default_rng(0).integers(3000, size=4000)
+    client = np.random.default_rng(7).integers(3000, size=4000)
     book.assign(client=client).to_csv("book.csv", index=False)
 
     result = dtexp.run(*BY_TIME, "eval.group=client", f"eval.windows={windows}")
@@ -81,7 +81,7 @@ def test_the_error_of_a_difference_is_delongs_or_mcnemars(book, metric):
     ],
 )
 def test_a_sweep_on_one_test_part_gets_a_verdict(cli, book, settings):
-    loan_book(1, 1000).to_csv("later.csv", index=False)
+    loan_book(1, 4000).to_csv("later.csv", index=False)
 
     screen = " ".join(cli("-m", *DATA, *settings.split(), "algo.max_depth=1,4").split())
 
