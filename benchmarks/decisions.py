@@ -96,39 +96,38 @@ def _few_cells(seed: Any, n_rows: int) -> pd.DataFrame:
     return pd.DataFrame(X).add_prefix("x").assign(y=rng.logistic(1, size=n_rows) < X @ [1, -1, 0.3])
 
 
-def _census(n_learned: int) -> tuple[pd.DataFrame, Draw]:
-    """Files are drawn from rows that training lacks."""
+def _census() -> Draw:
+    """A training sample, and the files that go with it, share no row."""
     X, y = reference("adult")
-    rows = X.assign(y=y).sample(frac=1, random_state=0)
-    return rows[:n_learned], lambda seed, n: rows[n_learned:].sample(
-        n, random_state=np.random.default_rng(seed)
-    )
+    rows = X.assign(y=y)
+
+    def draw(seed: Any, n_rows: int) -> pd.DataFrame:
+        shuffled = rows.sample(frac=1, random_state=seed[0])
+        if seed[1] == 0:
+            return shuffled[:n_rows]
+        return shuffled[5000:].sample(n_rows, random_state=np.random.default_rng(seed))
+
+    return draw
 
 
 def false_alerts() -> None:
-    """The share of unmoved files, with outcomes, that alert: 100 of 200 rows / 20 of 20,000."""
+    """Unmoved files, with outcomes, that alert: of 200 with 200 rows / of 20 with 20,000."""
 
-    def rows() -> Iterator[list[Any]]:
-        sources = {
-            "loans, 500": (_loans(0, 500), _loans),
-            "loans, 20,000": (_loans(0, 20_000), _loans),
-            "27 distinct rows, 500": (_few_cells(0, 500), _few_cells),
-            "adult, 5,000": _census(5000),
-        }
-        for name, (learned, draw) in sources.items():
-            sizes = {200: 100, 20_000: 20}
-            files = [[draw([1, seed], size) for seed in range(n)] for size, n in sizes.items()]
-            models = (_run(learned, f"algo={algo}", "eval=none").model for algo in ALGOS)
-            shares = (
-                [
-                    np.mean([len(dtexp.monitor(m, f, f.iloc[:, -1]).alerts) > 0 for f in own])
-                    for own in files
-                ]
-                for m in models
-            )
-            yield [name, *(f"{small:.0%} / {large:.0%}" for small, large in shares)]
+    def shares(draw: Draw, n_learned: int, algo: str) -> str:
+        alerts: dict[int, list[bool]] = {200: [], 20_000: []}
+        for sample in range(10):  # each with files of its own
+            model = _run(draw([sample, 0], n_learned), f"algo={algo}", "eval=none").model
+            for at, size in enumerate([200] * 20 + [20_000] * 2, 1):
+                rows = draw([sample, at], size)
+                alerts[size].append(len(dtexp.monitor(model, rows, rows.iloc[:, -1]).alerts) > 0)
+        return " / ".join(f"{np.mean(own):.1%}" for own in alerts.values())
 
-    print_table(["training rows", *ALGOS], rows())
+    sources = [("loans", _loans, 500), ("27 distinct rows", _few_cells, 500)]
+    sources += [("loans", _loans, 5000), ("adult", _census(), 5000)]
+    print_table(
+        ["data", "training rows", *ALGOS],
+        ([name, f"{n:,}", *(shares(draw, n, algo) for algo in ALGOS)] for name, draw, n in sources),
+    )
 
 
 def true_alerts() -> None:

@@ -102,6 +102,11 @@ def commands_of(page):
     return re.findall(r"(?:^|python -m |bin/)dtexp (?!ui)(.*)$", script, re.M)
 
 
+def status_of(command):
+    """The exit code that a command's comment announces."""
+    return int((re.findall(r"# exits with (\d)", command) or [0])[0])
+
+
 def loan_book(seed, n_rows, start="2025-01-01", days=360):
     """Made-up loans: skewed, whole, mostly zero and coded numbers, gaps, and rare levels."""
     rng = np.random.default_rng(seed)

@@ -9,7 +9,7 @@ import pytest
 
 from dtexp.config.composing import compose
 from dtexp.errors import as_typed
-from tests.tables import ROOT, blocks, commands_of
+from tests.tables import ROOT, blocks, commands_of, status_of
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
@@ -34,7 +34,7 @@ def test_its_commands_run(page, cli, workdir, own_registries):
     for command in commands_of(page):
         words = shlex.split(command, comments=True)
         assert not shutil.which("zsh") or words_in_zsh(command) == words
-        cli(*words)
+        cli(*words, status=status_of(command))
 
     for block in blocks(page, "python"):
         exec(block, {})

@@ -50,8 +50,10 @@ def distribution_checks(subject: Subject, now: Shares) -> Iterator[Check]:
     if subject.kind in ("column", "score"):
         chance = drift.chance_of_any_change(before, now)
     if known.edges is not None:
-        ordered = (each._replace(shares=each.shares[known.order[:GAPS]]) for each in (before, now))
-        chance = min(2 * chance, 2 * drift.chance_of_shift(*ordered), 1)
+        # The ranges alone too, or a change of unit would hide behind a column's many zeros.
+        orders = [known.order[:GAPS], *[np.arange(len(known.edges) + 1)] * bool(known.values)]
+        shifts = [drift.chance_of_shift(before.among(own), now.among(own)) for own in orders]
+        chance = min((1 + len(shifts)) * min(chance, *shifts), 1)
     yield Check(*what, "psi", np.nan, psi, psi / LARGE_PSI, chance)
     bins = np.flatnonzero(before.shares + now.shares).tolist()
     if subject.kind in ("column", "score"):

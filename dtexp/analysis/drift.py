@@ -18,6 +18,9 @@ class Shares(NamedTuple):
         """Against all the others."""
         return Shares.of_rate(float(self.shares[at]), self.size)
 
+    def among(self, bins: Array) -> "Shares":
+        return self._replace(shares=self.shares[bins])
+
     @classmethod
     def of_rate(cls, rate: float, size: float) -> "Shares":
         return cls(np.clip([rate, 1 - rate], 0, 1), size)

@@ -37,11 +37,12 @@ class Distribution:
     def of_numbers(
         cls, cells: Array, cases: "Cases", codes: tuple[float, ...] = ()
     ) -> "Distribution":
-        """Codes and common values stand apart, so that the ranges describe the rest."""
+        """Codes, and values that are common or few, stand apart. The ranges describe the rest."""
         known = ~np.isnan(cells) & (cases.weights > 0)
         distinct, places = np.unique(cells[known], return_inverse=True)
         rows = np.bincount(places, cases.weights[known]) * cases.size / cases.weights.sum()
-        is_own = (rows >= max(COMMON_VALUE * rows.sum(), FEWEST_EQUAL)) | np.isin(distinct, codes)
+        common = COMMON_VALUE * rows.sum() * (len(distinct) > N_RANGES)
+        is_own = (rows >= max(common, FEWEST_EQUAL)) | np.isin(distinct, codes)
         rest, so_far = distinct[~is_own], np.cumsum(rows[~is_own])
         n_ranges = int(min(so_far[-1] // FEWEST_IN_RANGE, N_RANGES)) if len(rest) else 0
         ends = np.unique(

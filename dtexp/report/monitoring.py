@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from dtexp.analysis.bin_names import OTHERS
-from dtexp.analysis.checks import LARGE_PSI
 from dtexp.analysis.monitoring import ALL_ROWS, Monitoring
 from dtexp.errors import abridge, printable
 from dtexp.export.contract import used_columns
@@ -131,12 +130,7 @@ class MonitoringText:
         )
         rows = [["", "PSI", "", "grew most"]]
         for at, check in enumerate(moves.to_dict("records")):
-            is_large = check["now"] >= LARGE_PSI and not np.isnan(check["p_value"])
-            state = (
-                "alert"
-                if (check["kind"], check["subject"]) in alerting
-                else "may be chance" * is_large
-            )
+            state = _state(check, (check["kind"], check["subject"]) in alerting)
             if at < MOST_SUBJECTS or check["kind"] != "column":
                 rows.append(
                     [self._name(check), f"{check['now']:.3f}", state, self._largest_change(check)]
@@ -163,26 +157,19 @@ class MonitoringText:
         checks = checks[(checks["part"] == ALL_ROWS) & (checks["kind"] == "outcome")]
         if not len(checks):
             return
-        rows, is_rate = [["", "before", "now"]], checks["measure"].isin(["actual", "expected"])
+        is_rate = checks["measure"].isin(["actual", "expected"])
         shown = checks["subject"][is_rate].unique()[:MOST_RATES]
         rates = checks[is_rate & checks["subject"].isin(shown)].sort_values(["subject", "measure"])
-        for check in rates.to_dict("records"):
-            name = f"rate of {check['subject']}" if check["subject"] else "mean"
-            rows.append(
-                [
-                    f"{check['measure']} {name}",
-                    self._rate(check["before"]),
-                    self._rate(check["now"]),
-                ]
-            )
-        for check in checks[~is_rate].sort_values("measure", ascending=False).to_dict("records"):
-            rows.append(
-                [
-                    check["measure"],
-                    *(score_text(check["measure"], check[key]) for key in ("before", "now")),
-                ]
-            )
-        yield from aligned(rows)
+        scores = checks[~is_rate].sort_values("measure", ascending=False)
+        rows = [["", "before", "now", ""]]
+        for check in pd.concat([rates, scores]).to_dict("records"):
+            name, figures = check["measure"], (check["before"], check["now"])
+            cells = [score_text(name, each) for each in figures]
+            if name in ("actual", "expected"):
+                name += f" rate of {check['subject']}" if check["subject"] else " mean"
+                cells = list(map(self._rate, figures))
+            rows.append([name, *cells, _state(check, check["alert"])])
+        yield from aligned(rows, (0, 3))
 
     def _parts(self) -> Iterator[str]:
         parts, classes, label = (
@@ -221,3 +208,8 @@ class MonitoringText:
 
 def _change(own: Row) -> str:
     return f"{own['bin']} {percent(own['before'])} → {percent(own['now'])}"
+
+
+def _state(check: Row, alerts: bool) -> str:
+    is_large = check["excess"] >= 1 and not np.isnan(check["p_value"])
+    return "alert" if alerts else "may be chance" * is_large

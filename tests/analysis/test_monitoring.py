@@ -70,6 +70,12 @@ def test_a_changed_column_is_named_and_no_other(tree, name, change):
     assert set(alerts(tree, rows).query("kind == 'column'").subject) == {name}
 
 
+def test_a_new_unit_shows_in_a_small_file_though_most_cells_are_zero(tree):
+    rows = loan_book(1, 200)
+
+    assert set(alerts(tree, rows.assign(savings=rows.savings * 10)).subject) >= {"savings"}
+
+
 def test_new_levels_and_a_code_that_spreads_are_named(tree):
     rows = loan_book(1, 1000)
     rows.loc[:99, "housing"] = "boat"

@@ -15,7 +15,7 @@ import pytest
 import dtexp
 from dtexp.tracking.reading import artifact, find_run
 from tests.engines import TABLE, sqlite
-from tests.tables import ROOT, assert_same_answers, mixed
+from tests.tables import ROOT, assert_same_answers, blocks, commands_of, mixed, status_of
 
 
 @pytest.fixture
@@ -205,24 +205,24 @@ def test_a_workbook_keeps_its_dates_and_numbers(cli, trained):
     pd.testing.assert_frame_equal(found[["s", "on", "n"]], given[["s", "on", "n"]])
 
 
-def test_the_tutorial_goes_from_a_file_to_sql(cli):
-    for name in ("applicants.csv", "new_applicants.csv"):
-        shutil.copy(ROOT / "docs" / "examples" / name, name)
-    commands = re.findall(
-        r"^dtexp (.*)$",
-        (ROOT / "docs" / "tutorial.md").read_text("utf-8").replace("\\\n", ""),
-        re.MULTILINE,
+def test_the_tutorial_goes_from_a_file_to_next_months_check(cli):
+    shutil.copytree(ROOT / "docs" / "examples", ".", dirs_exist_ok=True)
+    page = ROOT / "docs" / "tutorial.md"
+
+    screens = [cli(*shlex.split(each, True), status=status_of(each)) for each in commands_of(page)]
+
+    printed = " ".join(" ".join(screens).split())
+    assert len(blocks(page, "text")) == 3
+    for line in "".join(blocks(page, "text")).splitlines():
+        assert " ".join(line.split()) in printed
+    scored = pd.read_csv("scored.csv")
+    assert (
+        scored.reason_1[scored.prediction == "bad"].str.contains("late_payments|income").mean() == 1
     )
-
-    for command in commands:
-        cli(*shlex.split(command))
-
     database = sqlite3.connect(":memory:")
     pd.read_csv("new_applicants.csv").to_sql("applicants", database, index=False)
     by_sql = pd.read_sql(Path("score.sql").read_text("utf-8"), database)
-    assert by_sql.p_bad.tolist() == pytest.approx(
-        pd.read_csv("scored.csv").p_bad.tolist(), abs=1e-9
-    )
+    assert_same_answers(by_sql, scored[["prediction", "p_bad"]])
     assert by_sql.p_bad.nunique() > 2
 
 
