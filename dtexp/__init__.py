@@ -64,3 +64,7 @@ def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'dtexp' has no attribute '{name}'")
     return pkgutil.resolve_name(f"dtexp.{_HOMES.get(name, 'estimators')}:{name}")
+
+
+def __dir__() -> list[str]:
+    return __all__

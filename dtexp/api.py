@@ -11,6 +11,7 @@ from sklearn.utils import check_consistent_length
 from dtexp.analysis import monitoring
 from dtexp.analysis.monitoring import Monitoring
 from dtexp.analysis.tallies import Batch, Parts
+from dtexp.cells.names import find
 from dtexp.config.composing import compose
 from dtexp.data.batches import encode_targets, target_column
 from dtexp.data.weights import check_amounts
@@ -22,7 +23,7 @@ from dtexp.experiment.result import Result
 from dtexp.export.rates import Sample
 from dtexp.export.rules import rules_table
 from dtexp.model import Model
-from dtexp.model.profile import Cases
+from dtexp.model.profile import Cases, Profile
 from dtexp.report.worked import worked_solution
 
 
@@ -65,29 +66,47 @@ def monitor(
     by: Any = None,
     reference: Any = None,
 ) -> Monitoring:
-    """New rows against a run's training rows, or a `reference` table. `by` has each row's part."""
+    """New rows against a run's training rows, or a `reference`: a table, or a table and its y.
+
+    `y`, `sample_weight` and `by` are cells, or the name of a column of X. The first two default to
+    the run's own columns.
+    """
     own = _own_model(model, "Monitoring")
-    batch, parts = _batch(own, X, y, sample_weight), None
-    if by is not None:
-        cells = pd.Series(X[by] if isinstance(by, str) else by)
-        check_consistent_length(batch.table, cells)
-        parts = Parts.by(own, cells)
-    return monitoring.monitor(
-        own, batch, parts, None, None if reference is None else _batch(own, reference)
-    )
+    batch = _batch(own, X, y, sample_weight)
+    parts = None if by is None else Parts.by(own, _cells(X, by))
+    if reference is not None and not isinstance(reference, tuple):
+        names = (each if isinstance(each, str) else None for each in (y, sample_weight))
+        reference = reference, *(_if_in(reference, name) for name in names)
+    found = monitoring.monitor(own, batch, parts, reference and _batch(own, *reference))
+    for notice in found.notices:
+        warnings.warn(notice, DtexpNotice, stacklevel=2)
+    return found
 
 
 def _batch(model: Model, X: Any, y: Any = None, sample_weight: Any = None) -> Batch:
-    table = pd.DataFrame(model.own_columns(as_table(X)))
-    check_consistent_length(table, y, sample_weight)
+    table, known = pd.DataFrame(model.own_columns(as_table(X))), model.profile or Profile(())
+    y = _if_in(X, known.target) if y is None else y
+    weight = _if_in(X, known.weight) if sample_weight is None else sample_weight
     targets, cases = np.full(len(table), np.nan), Cases(np.ones(len(table)))
     if y is not None:
-        targets = encode_targets(target_column(model, "y"), pd.Series(y), is_read=False)
-    if sample_weight is not None:
-        weights = pd.Series(sample_weight, name="sample_weight")
-        check_amounts(weights, "monitor")
-        cases = Cases(weights.to_numpy(np.float64), not (weights % 1).any())
+        column = target_column(model, "y", known.target_notation)
+        targets = encode_targets(column, _cells(X, y), is_read=False)
+    if weight is not None:
+        check_amounts(weights := _cells(X, weight).rename("sample_weight"), "monitor")
+        are_counts = known.are_counts and not (weights % 1).any()
+        cases = Cases(weights.to_numpy(np.float64), are_counts)
     return Batch(table, cases, targets, is_read=False)
+
+
+def _if_in(X: Any, name: str | None) -> str | None:
+    return name if name in getattr(X, "columns", ()) else None
+
+
+def _cells(X: Any, given: Any) -> "pd.Series[Any]":
+    if isinstance(given, str):
+        return X[find(given, list(getattr(X, "columns", ())), "monitor")]
+    check_consistent_length(X, given)
+    return pd.DataFrame(given).iloc[:, 0]
 
 
 def _own_model(model: Any, purpose: str) -> Model:

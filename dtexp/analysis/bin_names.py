@@ -13,7 +13,7 @@ from dtexp.model.profile import Distribution
 from dtexp.wording import figure
 
 MOST_LEVELS, MOST_WORDED_LEAVES = 6, 5000
-OTHERS = "(the others)"
+OTHERS, MISSING, UNSEEN_LEVELS, OUTSIDE = "(the others)", "(missing)", "(unseen levels)", "(outside"
 
 
 def bin_names(model: Model, subject: Subject) -> list[str]:
@@ -27,7 +27,7 @@ def bin_names(model: Model, subject: Subject) -> list[str]:
     feature = model.columns[model.schema.columns.index(subject.name)].feature
     if feature.levels is not None:
         own = [feature.levels[int(at)] for at in known.values]
-        return [*own, "(other levels)", "(unseen levels)", "(missing)"]
+        return [*own, "(other levels)", UNSEEN_LEVELS, MISSING]
     return _of_numbers(known, lambda value: value_text(feature, value))
 
 
@@ -41,7 +41,8 @@ def _of_numbers(known: Distribution, text: Callable[[float], str]) -> list[str]:
         ]
         apart = ", ".join(text(value) for value in known.values if low < value <= high)
         ranges.append((" ".join(bounds) or "any value") + f" except {apart}" * bool(apart))
-    return [*ranges, *(f"exactly {text(value)}" for value in known.values), "(missing)"]
+    outside = f"{OUTSIDE} {' to '.join(map(text, known.bounds or ()))})"
+    return [*ranges, *(f"exactly {text(value)}" for value in known.values), outside, MISSING]
 
 
 def _answer_names(model: Model, kind: str) -> dict[int, str]:

@@ -12,13 +12,15 @@ from dtexp.analysis.tallies import Subject
 from dtexp.experiment.scores import Predictions, ranking_scores
 from dtexp.jit import Array
 from dtexp.model import Model
-from dtexp.model.profile import GAPS, NEW_LEVELS, Cases, Outcomes
+from dtexp.model.profile import GAPS, UNMET, Cases, Outcomes, Tested
 
 # The least changes that matter.
 LARGE_PSI = 0.1
 LARGE_PSI_OF_SHARE = 0.025  # such as from 2 % to 5 %, or from 30 % to 38 %
 LARGE_FALL = 0.05  # of the AUC or the accuracy
 LARGE_ERROR = 0.2  # relative: of a rate, of the RMSE, or of a mean in RMSEs
+
+OFF = 0.1  # relative: estimates that were further from the rate in training are shown corrected
 
 FEWEST_OF_CLASS, FEWEST_ROWS = 10, 30  # for a test by the normal law
 
@@ -36,14 +38,7 @@ class Check(NamedTuple):
     bin: int | None = None
 
 
-class Tested(NamedTuple):
-    """A run's test scores, and on how many rows."""
-
-    scores: dict[str, float]
-    size: float
-
-
-def distribution_checks(subject: Subject, now: Shares) -> Iterator[Check]:
+def distribution_checks(subject: Subject, now: Shares, watched: int | None) -> Iterator[Check]:
     known, what = subject.distribution, (subject.kind, subject.name)
     before = Shares(np.array(known.shares), known.size)
     psi, chance = drift.psi_terms(before, now).sum(), np.nan
@@ -51,17 +46,20 @@ def distribution_checks(subject: Subject, now: Shares) -> Iterator[Check]:
         chance = drift.chance_of_any_change(before, now)
     if known.edges is not None:
         # The ranges alone too, or a change of unit would hide behind a column's many zeros.
-        orders = [known.order[:GAPS], *[np.arange(len(known.edges) + 1)] * bool(known.values)]
+        orders = [known.order[:UNMET], *[np.arange(len(known.edges) + 1)] * bool(known.values)]
         shifts = [drift.chance_of_shift(before.among(own), now.among(own)) for own in orders]
         chance = min((1 + len(shifts)) * min(chance, *shifts), 1)
     yield Check(*what, "psi", np.nan, psi, psi / LARGE_PSI, chance)
     bins = np.flatnonzero(before.shares + now.shares).tolist()
     if subject.kind in ("column", "score"):
-        odd = GAPS, NEW_LEVELS if known.edges is None else GAPS
-        bins = [at for at in bins if at - known.n_bins in odd]
+        bins = [at for at in bins if at - known.n_bins in (GAPS, UNMET)]
+    if subject.kind == "prediction" and watched is not None:  # the other class mirrors it
+        bins = [known.values.index(watched) if watched in known.values else len(known.values)]
     for at in bins:
         pair = before.of_bin(at), now.of_bin(at)
         excess = drift.psi_terms(*pair).sum() / LARGE_PSI_OF_SHARE
+        if subject.kind == "column" and at - known.n_bins == UNMET:
+            excess *= now.shares[at] > before.shares[at]  # the old share is only an estimate
         yield Check(
             *what,
             "share",
@@ -95,7 +93,7 @@ def outcome_checks(
     for label in range(len(classes)) if model.watched is None else [model.watched]:
         yield from _rate_checks(str(classes[label]), label, known, before)
     if model.watched is not None:
-        yield from _ranking_checks(known, model.watched, before, tested)
+        yield from _ranking_checks(known, model.watched, tested)
         return
     now, old = known.mean(known.targets == known.predicted), tested.scores.get("accuracy", np.nan)
     check = Check("outcome", "", "accuracy", old, now)
@@ -115,6 +113,8 @@ def _rate_checks(name: str, label: int, known: Known, before: Outcomes | None) -
     if before and all(0 < each < 1 for each in old):
         # Weights of classes, or votes, put the estimates off in training too.
         due = expit(logit(np.clip(expected, 1e-9, 1 - 1e-9)) + logit(old[0]) - logit(old[1]))
+        if abs(due - expected) > OFF * min(due, 1 - due):
+            yield Check("outcome", name, "corrected", old[0], due)
         chance = drift.chance_of_share(
             Shares.of_rate(due, before.size), Shares.of_rate(actual, known.cases.size)
         )
@@ -123,23 +123,21 @@ def _rate_checks(name: str, label: int, known: Known, before: Outcomes | None) -
     yield check
 
 
-def _ranking_checks(
-    known: Known, label: int, before: Outcomes | None, tested: Tested
-) -> Iterator[Check]:
+def _ranking_checks(known: Known, label: int, tested: Tested) -> Iterator[Check]:
     is_other, size = known.targets != label, known.cases.size
     with np.errstate(invalid="ignore", divide="ignore"):
         now = ranking_scores(
             Predictions(is_other, is_other, known.scores[:, None], known.cases.weights), 0
         )
-    old, rate = tested.scores.get("roc_auc", np.nan), known.mean(~is_other)
+    old = tested.scores.get("roc_auc", np.nan)
+    sides = known.cases.of(is_other).size, known.cases.of(~is_other).size
     check = Check("outcome", "", "roc_auc", old, now["roc_auc"])
-    if before and not np.isnan(old) and min(rate, 1 - rate) * size >= FEWEST_OF_CLASS:
+    if not np.isnan(old) and min(sides) >= FEWEST_OF_CLASS:
         middle, fall = (
             (old * tested.size + check.now * size) / (tested.size + size),
             old - check.now,
         )
-        variance = drift.auc_variance(middle, rate, size)
-        variance += drift.auc_variance(middle, before.actual[label], tested.size)
+        variance = drift.auc_variance(middle, sides) + drift.auc_variance(middle, tested.sides)
         check = check._replace(
             excess=fall / LARGE_FALL, p_value=drift.chance_of_excess(fall, variance)
         )

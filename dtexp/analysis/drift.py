@@ -77,8 +77,7 @@ def chance_of_excess(excess: float, variance: float) -> float:
     return float(special.ndtr(-excess / np.sqrt(variance))) if variance > 1e-300 else 0.5
 
 
-def auc_variance(auc: float, positive_rate: float, size: float) -> float:
+def auc_variance(auc: float, sides: tuple[float, float]) -> float:
     """Hanley and McNeil's (1982), with both classes' terms averaged, as Newcombe's (2006)."""
     spread = (1 - auc) / (2 - auc) + auc / (1 + auc)
-    pairs = max(positive_rate * (1 - positive_rate) * size**2, 1)
-    return auc * (1 - auc) * (1 + (size / 2 - 1) * spread) / pairs
+    return auc * (1 - auc) * (1 + (sum(sides) / 2 - 1) * spread) / max(sides[0] * sides[1], 1)

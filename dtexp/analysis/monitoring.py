@@ -1,20 +1,22 @@
 """New rows against a model's training rows. A change alerts if it is both large and no chance."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
-from dtexp.analysis.bin_names import bin_names
-from dtexp.analysis.checks import Check, Known, Tested, distribution_checks, outcome_checks
+from dtexp.analysis.bin_names import MISSING, OUTSIDE, UNSEEN_LEVELS, bin_names
+from dtexp.analysis.checks import Check, Known, distribution_checks, outcome_checks
 from dtexp.analysis.drift import Shares, psi_terms
 from dtexp.analysis.tallies import Batch, Parts, Subject, Tallies, tally
-from dtexp.errors import DtexpError
+from dtexp.errors import DtexpError, abridge
+from dtexp.experiment.scores import Predictions, score
 from dtexp.export.contract import used_columns
 from dtexp.model import Model
-from dtexp.model.profile import Profile
-from dtexp.model.profiling import Scored, profile_of
+from dtexp.model.profile import Profile, Tested
+from dtexp.model.profiling import Scored, column_cells, profile_of
+from dtexp.tree.splits import UNSEEN
 
 FALSE_ALERTS = 0.01  # the chance, over all the checks of a file that has not moved
 ALL_ROWS = "(all)"
@@ -38,12 +40,10 @@ def monitor(
     model: Model,
     batch: Batch,
     parts: Parts | None = None,
-    tested: Tested | None = None,
     reference: Batch | None = None,
     on_rows: Callable[[int, int], None] = lambda done, total: None,
 ) -> Monitoring:
     profile, notices = _baseline(model, reference)
-    tested = tested if tested and profile.answers and not reference else Tested({}, 0)
     whole = Parts([ALL_ROWS], np.zeros(len(batch.table), np.int16))
     tallies, checks, bins, sizes = tally(model, profile, batch, parts or whole, on_rows), [], [], {}
     labels = {(each.kind, each.name): bin_names(model, each) for each in tallies.subjects}
@@ -55,27 +55,42 @@ def monitor(
         for subject in tallies.subjects:
             sums = subject.sums[own].sum(axis=0)
             now = Shares(sums[0] / sums[0].sum(), cases.size)
-            found += distribution_checks(subject, now)
+            if (
+                name == ALL_ROWS
+                or not parts
+                or (subject.kind, subject.name) != ("column", parts.column)
+            ):
+                found += distribution_checks(subject, now, model.watched)
             bins += [(name, *row) for row in _bin_rows(model, subject, now, sums, labels)]
         if (known := _known(batch, tallies, own, rows)) is not None:
-            found += outcome_checks(model, known, profile.outcomes, tested)
+            found += outcome_checks(model, known, profile.outcomes, profile.tested)
         checks += [(name, *check) for check in found]
     table = pd.DataFrame(checks, columns=["part", *Check._fields])
     table["bin"] = [
         "" if at != at or at is None else labels[kind, subject][int(at)]
         for kind, subject, at in table[["kind", "subject", "bin"]].itertuples(index=False)
     ]
-    is_segment = (table["part"] != ALL_ROWS) & bool(parts and parts.are_segments)
+    is_unmet = (table["kind"] == "column") & table["bin"].str.startswith((UNSEEN_LEVELS, OUTSIDE))
+    is_segment = (table["part"] != ALL_ROWS) & bool(parts and parts.column) & ~is_unmet
     table.loc[is_segment | _cannot_alert(model, table, reference is not None), "p_value"] = np.nan
     if is_segment.any():
         notices.append(
-            "The parts differ in a column of the model, so only all rows together can alert."
+            "The parts differ in a column of the model, and so in others too. A part alerts only "
+            "for cells that training never met."
         )
+    if (table["measure"] == "corrected").any():
+        notices.append(
+            "The probabilities were off the actual rate in training, as with class weights. The "
+            "corrected rate allows for that."
+        )
+    notices += _unchecked(table)
     level = FALSE_ALERTS / max(table["p_value"].notna().sum(), 1)
     table["alert"] = (table["p_value"] < level) & (table["excess"] >= 1)
     table = table.sort_values(
         ["alert", "excess"], ascending=False, kind="stable", ignore_index=True
     )
+    new = table[table["alert"] & (table["bin"] == UNSEEN_LEVELS)]
+    notices += [_unseen_text(model, batch, name) for name in new["subject"].unique()]
     order = [
         "part",
         "kind",
@@ -103,19 +118,63 @@ def _baseline(model: Model, reference: Batch | None) -> tuple[Profile, list[str]
             raise DtexpError(
                 "This model has no summary of its training rows, as it was fitted in Python or by "
                 "dtexp 0.1. Name those rows, or any others to compare with, as the reference: "
-                "--reference FILE."
+                "--reference FILE, or in Python reference=."
             )
         lack = "This tree is not the run's own, so comparing its answers needs a --reference."
         return model.profile, [lack] * (not model.profile.answers)
     table, is_read = reference.table, reference.is_read
     estimates = model.estimate(model.schema.encode(table) if is_read else model.encode(table), -1)
     scored = Scored(estimates, reference.targets, reference.cases)
-    doubt = (
-        "An ensemble may remember the reference's rows, so its answers are shown but cannot alert."
+    profile = profile_of(model, table, reference.cases, scored, is_read)
+    if model.profile:  # the reference may be training rows, or have no outcomes
+        outcomes, tested = profile.outcomes or model.profile.outcomes, model.profile.tested
+        profile = replace(profile, outcomes=outcomes, tested=tested)
+    if profile.outcomes and not profile.tested.scores:
+        profile = replace(profile, tested=_scores_on(model, scored))
+    doubt = "An ensemble may remember the reference's rows, so its answers cannot alert."
+    return profile, [doubt] * (not model.is_readable)
+
+
+def _scores_on(model: Model, scored: Scored) -> Tested:
+    known = ~np.isnan(scored.targets)
+    estimates, targets, cases = (
+        scored.estimates[known],
+        scored.targets[known],
+        scored.cases.of(known),
     )
-    return profile_of(model, table, reference.cases, scored, is_read), [doubt] * (
-        not model.is_readable
-    )
+    if not cases.size:
+        return Tested()
+    rows = Predictions(targets, estimates[:, 0], None, cases.weights)
+    if not model.schema.is_regression:
+        rows = Predictions(targets.astype(np.intp), targets, estimates, cases.weights)
+        rows = rows.decided_by(model.decision)
+    return Tested.of(score(rows, replace(model.decision, positive=model.watched)), targets, cases)
+
+
+def _unseen_text(model: Model, batch: Batch, name: str) -> str:
+    at = model.schema.columns.index(name)
+    cells = batch.table.iloc[:, at]
+    counts = cells[column_cells(model, at, cells, batch.is_read) == UNSEEN].value_counts()
+    return f"Unseen levels of '{name}', commonest first: {abridge(counts[counts > 0].index, 5)}."
+
+
+def _unchecked(checks: pd.DataFrame) -> list[str]:
+    """Silence about the outcomes must not pass for a clean bill."""
+    whole = checks[(checks["part"] == ALL_ROWS) & (checks["kind"] == "outcome")]
+    skipped = whole[
+        whole["p_value"].isna() & ~whole["measure"].isin(["ks", "expected", "corrected"])
+    ]
+    lines = []
+    for is_new, own in skipped.groupby(skipped["before"].isna()):
+        names = " and ".join(own["measure"].replace("actual", "actual against expected").unique())
+        why = "too few rows have each outcome"
+        if is_new:
+            why = (
+                "there is no earlier figure. That takes a run with a test part, or a reference "
+                "with outcomes that the model did not learn from"
+            )
+        lines.append(f"Not checked: {names}, as {why}.")
+    return lines
 
 
 def _each_part(parts: Parts | None) -> Iterator[tuple[str, slice, slice | np.ndarray]]:
@@ -146,7 +205,7 @@ def _cannot_alert(model: Model, checks: pd.DataFrame, has_reference: bool) -> "p
     used = {column.name for column in used_columns(model)}
     dates = [each.name for each in model.columns if each.kind == "dates" and each.name not in used]
     is_column = checks["kind"] == "column"
-    is_date = is_column & checks["subject"].isin(dates) & (checks["measure"] == "psi")
+    is_date = is_column & checks["subject"].isin(dates) & (checks["bin"] != MISSING)
     may_remember = has_reference and not model.is_readable
     return is_date | (~is_column & (checks["kind"] != "outcome") & may_remember)
 

@@ -31,7 +31,7 @@ class Batch:
 class Parts(NamedTuple):
     names: list[str]
     of_rows: Array
-    are_segments: bool = False  # of a column of the model, and so unlike the whole by their nature
+    column: str | None = None  # if it is the model's, the parts are unlike the whole by nature
 
     @classmethod
     def by(cls, model: Model, cells: "pd.Series") -> "Parts":
@@ -45,7 +45,8 @@ class Parts(NamedTuple):
                 f"{MOST_PARTS:,}. Name a column of dates, or of fewer values."
             )
         names = [*map(level_text, distinct.tolist()), *[NO_PART] * bool((codes < 0).any())]
-        return cls(names, codes % len(names), cells.name in model.schema.columns and not is_date)
+        is_own = cells.name in model.schema.columns and not is_date
+        return cls(names, codes % len(names), str(cells.name) if is_own else None)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,8 @@ from sklearn.utils.validation import has_fit_parameter
 
 from dtexp.errors import DtexpError
 from dtexp.grow.constraints import Constraints
+from dtexp.jit import Array
+from dtexp.model.combination import softmax
 from dtexp.registry import Unsuited
 from dtexp.settings.datasets import Codes
 from dtexp.tree import Schema
@@ -141,3 +143,19 @@ class Prepared(BaseEstimator):
     @available_if(lambda self: hasattr(self.estimator, "predict_proba"))
     def predict_proba(self, X: pd.DataFrame) -> Any:
         return self.fitted_.predict_proba(self.preparation_.transform(self._encode(X)))
+
+    @available_if(lambda self: hasattr(self.estimator, "decision_function"))
+    def decision_function(self, X: pd.DataFrame) -> Any:
+        return self.fitted_.decision_function(self.preparation_.transform(self._encode(X)))
+
+
+def probabilities_of(learner: Any, X: pd.DataFrame) -> Array:
+    """In the order of `classes_`. Margins are squashed, which keeps the order of the rows."""
+    if hasattr(learner, "predict_proba"):
+        return learner.predict_proba(X)
+    if hasattr(learner, "decision_function"):
+        margins = np.array(learner.decision_function(X), np.float64)
+        margins = margins if margins.ndim > 1 else np.column_stack([0 * margins, margins])
+        if margins.shape[1] == len(learner.classes_):  # and not one for each pair
+            return softmax(margins)
+    return 1.0 * (np.asarray(learner.predict(X))[:, None] == learner.classes_)

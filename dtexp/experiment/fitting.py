@@ -11,6 +11,7 @@ import pandas as pd
 
 from dtexp.errors import DtexpError
 from dtexp.estimators import runs
+from dtexp.estimators.baselines import probabilities_of
 from dtexp.experiment.job import Job
 from dtexp.experiment.scores import Predictions
 from dtexp.jit import Array, stopwatch
@@ -101,10 +102,7 @@ def predict(
     else:
         columns = data.positions_of(learner.classes_)
         predicted = pd.Index(data.classes).get_indexer(learner.predict(features))
-        has_probabilities = hasattr(learner, "predict_proba")
-        estimates = (
-            learner.predict_proba(features) if has_probabilities else predicted[:, None] == columns
-        )
+        estimates = probabilities_of(learner, features)
     probabilities = estimates
     if not (model and np.array_equal(columns, np.arange(len(data.classes)))):
         probabilities = np.zeros((len(rows), len(data.classes)))

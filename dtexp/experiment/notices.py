@@ -1,6 +1,7 @@
 """What a person should know about a fitted model."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -33,6 +34,16 @@ def data_notices(job: Job) -> Iterator[str]:
         yield (
             f"Rows that are copies of others: {n_copies:,}. Each stays in one fold with its "
             "original, unless dataset.copies=apart."
+        )
+
+
+def learner_notices(job: Job, learner: Any) -> Iterator[str]:
+    if job.data.classes and not hasattr(learner, "predict_proba"):
+        has_margins = hasattr(learner, "decision_function")
+        yield "This learner gives no probabilities, so " + (
+            "its margins stand in: roc_auc and ks hold, but log_loss and brier mean little."
+            if has_margins
+            else "its classes stand in, and only the scores of classes are fair to it."
         )
 
 

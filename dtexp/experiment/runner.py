@@ -17,14 +17,14 @@ from dtexp.estimators import runs
 from dtexp.experiment.blocks import block_scores
 from dtexp.experiment.fitting import Fitted, decision_for, fit, predict, weights_of
 from dtexp.experiment.job import Job
-from dtexp.experiment.notices import data_notices, decision_notices, model_notices
+from dtexp.experiment.notices import data_notices, decision_notices, learner_notices, model_notices
 from dtexp.experiment.result import Result
 from dtexp.experiment.scores import Predictions, score, summarised
 from dtexp.experiment.typical import typical_predictions
 from dtexp.jit import Array
 from dtexp.model import Model
 from dtexp.model.figures import measures, scoring_notices
-from dtexp.model.profile import Cases
+from dtexp.model.profile import Cases, Tested
 from dtexp.model.profiling import Scored, profile_of
 from dtexp.parallel import count_threads, map_threads
 from dtexp.resampling import Split
@@ -96,6 +96,7 @@ def run_job(job: Job, on_fit: Callable[[int, int], None] = lambda done, total: N
     assert predictions is not None
     unseen = sum((Counter(fold.unseen) for fold in once), Counter[str]())
     notices = [*job.data.notices, *data_notices(job), *plan.notices]
+    notices += learner_notices(job, final.learner)
     if on_training and typical and job.positive is not None:
         parts_flagged = {"train": on_training} | ({"test": predictions} if once else {})
         metrics |= {
@@ -116,7 +117,10 @@ def run_job(job: Job, on_fit: Callable[[int, int], None] = lambda done, total: N
         if issubclass(warning.category, UserWarning)
     ]
     replay = permuted = None
-    if model:
+    if model and model.profile:
+        cases = Cases(predictions.weights, model.profile.are_counts)
+        record = Tested.of(tested.means, predictions.truth, cases)
+        model = replace(model, profile=replace(model.profile, tested=record))
         features, target, extras = job.training_part(plan.final_rows)
         permuted = runs.permutation_importances(final.learner, features, target, **extras)
         if model.is_one_tree:
@@ -165,7 +169,12 @@ def _fit_fold(job: Job, rows: Array, n_jobs: int) -> Fitted:
 
 
 def _with_profile(job: Job, model: Model, typical: Predictions) -> Model:
-    data, rows, are_counts = job.data, job.plan.final_rows, job.data.weight_kind != "relative"
+    data, rows = job.data, job.plan.final_rows
+    # Weights that follow the class alone undo a sampling, and add no evidence.
+    by_class = pd.Series(weights_of(job, rows)).groupby(
+        data.truth[rows] if data.classes else 0 * rows
+    )
+    are_counts = data.weight_kind != "relative" and not (by_class.nunique() == 1).all()
     estimates, targets = typical.predicted[:, None], typical.truth
     if typical.probabilities is not None:
         estimates = typical.probabilities[:, data.positions_of(model.schema.classes or ())]

@@ -16,7 +16,7 @@ from dtexp.model.combination import Combination
 from dtexp.model.contributions import Contributions
 from dtexp.model.cutoffs import Ladder
 from dtexp.model.decision import Decision
-from dtexp.model.profile import Profile
+from dtexp.model.profile import Profile, Tested
 from dtexp.tree import Schema, Tree
 from dtexp.tree.joined import join
 from dtexp.tree.pruned import Pruned
@@ -127,7 +127,7 @@ class Model:
         model = replace(self, trees=(tree,), pruning=pruning)
         if pruning.chosen == self.pruned.chosen or self.profile is None:
             return model
-        model = replace(model, profile=replace(self.profile, answers={}))
+        model = replace(model, profile=replace(self.profile, answers={}, tested=Tested()))
         if self.decision.share is None or self.profile.outcomes is None:
             return model
         # The leaves' cases stand for the rows, once any weights of classes are undone.
@@ -137,11 +137,12 @@ class Model:
         cutoff = Ladder.of(tree.estimate[leaves, positive], weights).cutoff_for(self.decision.share)
         return replace(model, decision=replace(self.decision, cutoff=cutoff))
 
-    def with_cutoff(self, probability: float) -> "Model":
+    def with_cutoff(self, probability: float | None) -> "Model":
         """Predicting the positive class, or else `classes[1]`, from that probability on."""
-        if len(self.schema.classes or ()) != 2 or not 0 <= probability <= 1:
+        cutoff = None if probability is None else float(probability)
+        if len(self.schema.classes or ()) != 2 or not 0 <= (cutoff or 0) <= 1:
             raise DtexpError("A cut-off needs two classes, and a probability from 0 to 1.")
-        decision = Decision(self.decision.costs, self.watched, float(probability))
+        decision = Decision(self.decision.costs, self.watched, cutoff)
         profile = self.profile and replace(
             self.profile,
             answers={k: v for k, v in self.profile.answers.items() if k != "prediction"},

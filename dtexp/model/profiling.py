@@ -8,10 +8,11 @@ import pandas as pd
 
 from dtexp.jit import Array
 from dtexp.model.model import Model
-from dtexp.model.profile import Cases, Distribution, Outcomes, Profile
+from dtexp.model.profile import UNMET, Cases, Distribution, Outcomes, Profile
 from dtexp.tree.splits import UNSEEN
 
 MOST_LEVELS, FEWEST_OF_LEVEL, MOST_LEAVES = 30, 9, 200  # that have their own bins
+BY_CHANCE = 5  # rows beyond the bounds, among as many as training had
 SCORE_DIGITS = 12  # so that equal sums in another order are equal
 
 
@@ -28,6 +29,18 @@ def column_cells(model: Model, at: int, cells: "pd.Series", is_read: bool = True
     column = model.columns[at]
     plain = replace(column.feature, special=(), ranks=None)
     return np.asarray(plain.encode(cells, None if is_read else column), np.float64)
+
+
+def count_outside(model: Model, table: pd.DataFrame) -> dict[str, int]:
+    """By tested column of numbers, the rows beyond training's bounds. The table is already read."""
+    found = {}
+    for at in np.unique(model.schema.sources[model.tested_features]).tolist():
+        if model.profile and (known := model.profile.columns[at]).bounds:
+            bins = known.bins_of(column_cells(model, at, table.iloc[:, at]))
+            count = int((bins == known.n_bins + UNMET).sum())
+            if count > BY_CHANCE * len(table) / known.size:
+                found[model.schema.columns[at]] = count
+    return found
 
 
 def scores_of(model: Model, estimates: Array) -> Array:
@@ -66,7 +79,7 @@ def profile_of(
 
 def _of_answer(model: Model, name: str, cells: Array, cases: Cases) -> Distribution:
     if name == "score":
-        return Distribution.of_numbers(cells, cases)
+        return Distribution.of_numbers(cells, cases, is_bounded=False)
     # A large tree's small leaves were fitted to their few rows, so they are judged together.
     pools = name == "leaf" and model.n_leaves > MOST_LEVELS
     return Distribution.of_levels(cells, cases, MOST_LEAVES, FEWEST_OF_LEVEL * pools)

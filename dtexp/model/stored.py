@@ -222,6 +222,7 @@ def _check_profile(profile: Profile, schema: Schema, combination: Combination) -
         else own.edges is None and name in (combination.tag, "prediction" if n_classes else None)
         for name, own in profile.answers.items()
     )
+    fits &= profile.tested.size > 0 or not profile.tested.scores
     if outcomes:
         fits &= len(outcomes.actual) == len(outcomes.expected) == (n_classes or 1)
         fits &= outcomes.size > 0

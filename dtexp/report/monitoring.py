@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from dtexp.analysis.bin_names import OTHERS
+from dtexp.analysis.checks import FEWEST_ROWS
 from dtexp.analysis.monitoring import ALL_ROWS, Monitoring
 from dtexp.errors import abridge, printable
 from dtexp.export.contract import used_columns
@@ -18,6 +19,7 @@ from dtexp.report.text import aligned
 from dtexp.wording import figure, percent, plural
 
 MOST_ALERTS, MOST_SUBJECTS, MOST_RULES, MOST_PARTS, MOST_RATES = 20, 12, 16, 36, 8
+RATES = "actual", "expected", "corrected"
 Row = dict[Any, Any]
 
 
@@ -56,6 +58,15 @@ class MonitoringText:
             )
         return lines
 
+    def verdict(self) -> str:
+        if self.alerts:
+            return f"{plural(len(self.alerts), 'alert')}."
+        if self.found.parts["rows"].iloc[0] < FEWEST_ROWS:
+            return "No alert, but so few rows can show only the grossest change."
+        checks = self.found.checks
+        in_doubt = checks[(checks["excess"] >= 1) & checks["p_value"].notna()]
+        return "No alert." + " The large changes may all be chance." * (len(in_doubt) > 0)
+
     def alert_lines(self) -> list[str]:
         more = len(self.alerts) - MOST_ALERTS
         return self.alerts[:MOST_ALERTS] + [f"… and {more:,} more"] * (more > 0)
@@ -63,12 +74,12 @@ class MonitoringText:
     def _alert_text(self, check: Row) -> str:
         kind, measure, before, now = (check[key] for key in ("kind", "measure", "before", "now"))
         if measure == "actual":
-            expected = self._value(check["part"], "expected", check["subject"])
+            expected = self._expected(check["part"], check["subject"])
             what = f"the rate of {check['subject']}" if check["subject"] else "the mean outcome"
             return f"{what} is {self._rate(now)}, where the model expects {self._rate(expected)}"
         if kind == "outcome":
             old, new = score_text(measure, before), score_text(measure, now)
-            return f"{measure} is {new}, and was {old} in the run's test"
+            return f"{measure} is {new}, and was {old}"
         if kind in ("leaf", "rule"):
             number, _, words = check["bin"].partition(": ")
             who = "the small leaves take" if number == OTHERS else f"{kind} {number} takes"
@@ -105,6 +116,10 @@ class MonitoringText:
 
     def _value(self, part: str, measure: str, subject: str = "", kind: str = "outcome") -> float:
         return self._values.get((part, kind, measure, subject), np.nan)
+
+    def _expected(self, part: str, subject: str) -> float:
+        corrected = self._value(part, "corrected", subject)
+        return self._value(part, "expected", subject) if np.isnan(corrected) else corrected
 
     def _bins(self, part: str, kind: str) -> pd.DataFrame:
         bins = self.found.bins
@@ -157,7 +172,7 @@ class MonitoringText:
         checks = checks[(checks["part"] == ALL_ROWS) & (checks["kind"] == "outcome")]
         if not len(checks):
             return
-        is_rate = checks["measure"].isin(["actual", "expected"])
+        is_rate = checks["measure"].isin(RATES)
         shown = checks["subject"][is_rate].unique()[:MOST_RATES]
         rates = checks[is_rate & checks["subject"].isin(shown)].sort_values(["subject", "measure"])
         scores = checks[~is_rate].sort_values("measure", ascending=False)
@@ -165,7 +180,7 @@ class MonitoringText:
         for check in pd.concat([rates, scores]).to_dict("records"):
             name, figures = check["measure"], (check["before"], check["now"])
             cells = [score_text(name, each) for each in figures]
-            if name in ("actual", "expected"):
+            if name in RATES:
                 name += f" rate of {check['subject']}" if check["subject"] else " mean"
                 cells = list(map(self._rate, figures))
             rows.append([name, *cells, _state(check, check["alert"])])
@@ -194,14 +209,19 @@ class MonitoringText:
     def _part_cells(self, part: str, positive: str, metric: str) -> list[str]:
         checks = self.found.checks[self.found.checks["part"] == part]
         columns = checks[(checks["kind"] == "column") & (checks["measure"] == "psi")]
-        worst, decisions = columns.to_dict("records")[0], self._bins(part, "prediction")
+        worst = [
+            f"{name} {psi:.2f}"
+            for name, psi in columns.nlargest(1, "now")[["subject", "now"]].to_numpy()
+        ]
+        decisions = self._bins(part, "prediction")
         flagged = decisions["now"][decisions["bin"] == positive].sum()
         return [
             score_text("psi", self._value(part, "psi", "score", "score")),
             percent(flagged if positive and len(decisions) else np.nan),
-            *(self._rate(self._value(part, each, positive)) for each in ("expected", "actual")),
+            self._rate(self._expected(part, positive)),
+            self._rate(self._value(part, "actual", positive)),
             score_text(metric, self._value(part, metric)),
-            f"{worst['subject']} {worst['now']:.2f}",
+            "".join(worst),
             "alert" * bool(checks["alert"].any()),
         ]
 

@@ -46,7 +46,7 @@ def _figures(found: Monitoring) -> pd.DataFrame:
     """A row for the whole, then for each part. Only the worst column, and one class's rates."""
     checks = found.checks[found.checks["measure"] != "share"]
     names = checks["measure"].mask(checks["measure"] == "psi", checks["kind"] + "_psi")
-    is_rate = names.isin(["actual", "expected"])
+    is_rate = names.isin(["actual", "expected", "corrected"])
     kept = checks.assign(name=names)[~is_rate | (checks["subject"][is_rate].nunique() == 1)]
     table = kept.pivot_table("now", "part", "name", "max").reindex(found.parts.index)
     return table.assign(rows=found.parts["rows"])

@@ -3,17 +3,14 @@
 import re
 import warnings
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 import yaml
 
-from dtexp.analysis.checks import Tested
 from dtexp.config.overrides import read_setting
 from dtexp.errors import DtexpError, DtexpNotice
 from dtexp.model import Model
@@ -60,7 +57,14 @@ class StoredRun:
         )
 
     def model(self) -> Model:
-        model, plain = Model.load(self.file("model.json")), self.plain_config
+        plain = self.plain_config
+        try:
+            model = Model.load(self.file("model.json"))
+        except DtexpError as problem:
+            if self.name and plain and plain["algo"]["name"] in ("sklearn", "mlp", "majority"):
+                reason = "Another library's learner is only scored, and leaves no model."
+                raise DtexpError(f"{problem} {reason}") from None
+            raise
         is_old = plain and plain.get("format_version", 1) == 1
         return _with_version_1_settings(model, plain["dataset"]) if plain and is_old else model
 
@@ -82,18 +86,6 @@ class StoredRun:
     def target_name(self) -> str:
         """As it was typed, if it was."""
         return str(((self.plain_config or {}).get("dataset") or {}).get("target") or "")
-
-    def tested(self) -> Tested | None:
-        """The run's test scores. They are no part of the model, which owes nothing to test rows."""
-        with suppress(DtexpError, OSError):
-            if self.plain_config and len(folds := pd.read_csv(self.file("folds.csv"))):
-                repeats = self.plain_config["eval"].get("repeats", 1)
-                scores = folds.select_dtypes("number").mean(skipna=False).dropna()
-                return Tested(
-                    {str(name): own for name, own in scores.items()},
-                    folds["test_rows"].sum() / repeats,
-                )
-        return None
 
     def inputs(self) -> list[Path]:
         """The model's file, its data, and the data of every other run in the store."""

@@ -11,6 +11,7 @@ from dtexp.analysis import drift
 from dtexp.analysis.drift import Shares
 from tests.tables import loan_book, mixed
 
+pytestmark = pytest.mark.filterwarnings("ignore::dtexp.DtexpNotice")
 BOOK = loan_book(0, 5000)
 NUMBERS = ["income", "age", "used", "noise", "amount"]
 
@@ -19,7 +20,7 @@ def trained(folder, table, *settings):
     table.to_csv(folder / "train.csv", index=False)
     path, store = (folder / "train.csv").as_posix(), folder.as_posix()
     data = "dataset=file", f"dataset.path='{path}'", f"tracking.dir='{store}'"
-    return dtexp.run(*data, "eval=none", *settings).model
+    return dtexp.run(*data, *(("eval=none",) * ("eval=holdout" not in settings)), *settings).model
 
 
 @pytest.fixture(scope="module")
@@ -102,7 +103,7 @@ def test_a_rule_whose_hits_rise_from_2_to_7_percent_alerts(folder):
 
 
 def test_its_figures_are_those_of_a_direct_calculation(tree):
-    rows = loan_book(1, 3000).assign(age=lambda rows: rows.age + 3)
+    rows = loan_book(1, 3000).assign(age=lambda rows: rows.age + 2)
     weights, is_bad = np.random.default_rng(0).integers(1, 4, 3000), rows.outcome == "bad"
     scores = tree.answers(rows).p_bad
     edges = [-np.inf, *np.quantile(BOOK.age, np.arange(1, 10) / 10, method="inverted_cdf"), np.inf]
@@ -192,3 +193,73 @@ def test_a_handful_of_rows_leaves_none_of_its_cells_in_the_profile(folder):
     profile = trained(folder, BOOK[:40][["used", "noise", "income", "outcome"]]).profile
 
     assert [(*each.edges, *each.values) for each in profile.columns] == [(), (), ()]
+
+
+def test_the_model_alone_knows_its_test_scores_and_its_target(folder):
+    model, rows = trained(folder, BOOK, "eval=holdout", "algo=scorecard"), loan_book(1, 2000)
+    shuffled = rows.assign(outcome=rows.outcome.to_numpy()[::-1])
+
+    for reference in (None, BOOK, rows.drop(columns="outcome")):
+        assert dtexp.monitor(model, rows, reference=reference).alerts.empty
+        found = dtexp.monitor(model.with_cutoff(0.2), shuffled, reference=reference)
+        assert found.alerts.measure.tolist() == ["roc_auc"]
+
+
+@pytest.mark.parametrize(("n_classes", "measure"), [(0, "rmse"), (2, "roc_auc"), (3, "accuracy")])
+def test_a_references_outcomes_serve_where_there_was_no_test(n_classes, measure):
+    learned, held, (X, y) = (mixed(seed, 1500, n_classes) for seed in range(3))
+    estimator = (dtexp.CARTClassifier if n_classes else dtexp.CARTRegressor)().fit(*learned)
+
+    assert dtexp.monitor(estimator, X, y, reference=held).alerts.empty
+    assert measure in set(dtexp.monitor(estimator, X, y[::-1], reference=held).alerts.measure)
+    with pytest.warns(dtexp.DtexpNotice, match=f"Not checked: .*{measure}"):
+        dtexp.monitor(estimator, X, y[::-1], reference=held[0])
+
+
+def test_fewer_unseen_levels_than_were_to_be_expected_are_no_alert(folder):
+    learned = loan_book(0, 2000)
+    learned.loc[:99, "housing"] = [f"h{at}" for at in range(100)]
+
+    assert (
+        alerts(trained(folder, learned, "algo.max_depth=1"), loan_book(1, 2000))
+        .query("measure == 'share'")
+        .empty
+    )
+
+
+def test_impossible_numbers_and_a_new_code_are_named(tree):
+    rows = loan_book(1, 3000).replace({"bureau": {-999: -9999}})
+    rows.loc[:89, "age"] = 999
+
+    found = alerts(tree, rows).query("kind == 'column' and measure == 'share'").set_index("subject")
+
+    assert found.now.to_dict() == {"age": 0.03, "bureau": (rows.bureau < 0).mean()}
+
+
+def test_a_segment_whose_feed_has_another_unit_alerts(tree):
+    rows = loan_book(1, 3000)
+    rows.loc[rows.housing == "other", "income"] /= 10_000
+
+    found = alerts(tree, rows, by="housing").query("part != '(all)'")
+
+    assert found[["part", "subject"]].to_numpy().tolist() == [["other", "income"]]
+
+
+def test_weights_that_undo_a_sampling_neither_add_evidence_nor_hide_the_positives(folder):
+    def sampled(seed, n_rows):
+        rows = loan_book(seed, n_rows).assign(w=lambda own: np.where(own.outcome == "bad", 1, 10))
+        return rows[(rows.w == 1) | (rows.index % 10 == 0)]
+
+    model = trained(
+        folder,
+        sampled(0, 8000),
+        "eval=holdout",
+        "algo=scorecard",
+        "dataset.weight=w",
+        "dataset.target=outcome",
+    )
+    worse = sampled(1, 3000)
+    worse.iloc[::2, :-2] = worse.iloc[::2, :-2].to_numpy()[::-1]
+
+    assert sum(len(alerts(model, sampled([2, seed], 700))) > 0 for seed in range(20)) <= 1
+    assert "roc_auc" in set(alerts(model, worse).measure)

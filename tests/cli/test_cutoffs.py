@@ -72,11 +72,13 @@ def test_its_figures_are_those_of_the_scored_rows(cli, store, books, algo):
 
 
 @pytest.mark.parametrize("algo", ["cart", "gbdt", "forest algo.n_estimators=5"])
-def test_no_test_row_leaves_a_trace_in_the_model_or_its_cutoffs(cli, store, books, algo):
+def test_test_rows_leave_their_scores_and_no_other_trace(cli, store, books, algo):
     def learned():
         cli(*WEIGHTED, *TESTED, *f"algo={algo}".split(), "cutoff.share=0.1")
         table = pd.read_csv(logged(store, "cutoffs.csv")).filter(regex="^(?!test)")
-        return json.loads(logged(store, "model.json").read_bytes()), table.to_csv()
+        model = json.loads(logged(store, "model.json").read_bytes())
+        assert set(model["profile"].pop("tested")["scores"]) == {"roc_auc", "ks", "accuracy"}
+        return model, table.to_csv()
 
     before = learned()
     loan_book(9, 700).assign(late=5, n=3, city="new").to_csv("test.csv", index=False)
@@ -156,3 +158,16 @@ def test_each_fold_sets_its_own_cutoff_and_a_rerun_keeps_the_share(cli, store, b
 )
 def test_mistakes(cli, settings, message):
     assert message in cli(*settings.split(), status=2)
+
+
+def test_a_learner_with_margins_is_ranked_and_cut_by_them(cli, books):
+    def run(estimator):
+        learner = "algo=sklearn", f"algo.estimator=sklearn.{estimator}"
+        return dtexp.run(*DATA, *TESTED, *learner, "cutoff.share=0.1")
+
+    margins, odds = run("svm.LinearSVC"), run("linear_model.LogisticRegression")
+
+    assert margins.score == pytest.approx(odds.score, abs=0.01)
+    assert margins.metrics["test/share_flagged"] == pytest.approx(0.1, abs=0.025)
+    assert any("margins" in each for each in margins.notices)
+    assert "Another library's" in cli("monitor", "last", "test.csv", status=2)

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -127,7 +128,7 @@ def test_scores_that_no_longer_rank_alert(cli, book):
     cli(*DATA, "eval=holdout")
     book.assign(outcome=book.outcome.to_numpy()[::-1]).to_csv("new.csv", index=False)
 
-    assert "in the run's test" in cli("monitor", "last", "new.csv", status=3)
+    assert "roc_auc is 0." in cli("monitor", "last", "new.csv", status=3)
 
 
 def test_a_check_follows_the_runs_weights(cli, book):
@@ -182,3 +183,28 @@ def test_a_damaged_profile_or_cutoff_is_refused(cli, book, edit):
     Path("edited.json").write_text(json.dumps(model))
 
     assert "edited.json" in cli("monitor", "edited.json", "new.csv", status=2)
+
+
+def test_with_class_weights_the_rate_that_is_printed_is_the_one_that_is_tested(cli, book):
+    cli(*DATA, "eval=none", "algo.class_weight=balanced", "dataset.drop=[applied]")
+    book.assign(outcome=book.outcome.mask(book.index < 300, "bad")).to_csv("new.csv", index=False)
+
+    screen = cli("monitor", "last", "new.csv", status=3)
+
+    expected = re.search(r"the model expects ([\d.]+)%", screen)[1]
+    assert float(expected) / 100 == pytest.approx((book.outcome == "bad").mean(), abs=0.03)
+
+
+def test_new_levels_and_codes_are_named(cli, book):
+    cli(
+        *DATA,
+        "eval=none",
+        "algo=scorecard",
+        "dataset.special={bureau:[-999]}",
+        "dataset.drop=[applied]",
+    )
+    book.replace({-999: -9999, "rent": "租赁"}).to_csv("new.csv", index=False)
+
+    assert "'housing', commonest first: 租赁" in cli("monitor", "last", "new.csv", status=3)
+    cli("predict", "last", "new.csv")
+    assert f"code or unit: 'bureau' ({(book.bureau < 0).sum()})." in cli.notices

@@ -45,7 +45,7 @@ def test_a_scorecard_from_a_file_to_one_rows_points(cli, store, loans):
     screen = cli(*DATA, *ASKED, "algo=scorecard", "eval=holdout")
     table, run = table_of(cli), find_run(store, "last")
     cli("predict", "last", "贷款.csv", "-o", "scored.csv")
-    *lines, answer = cli("explain", "last", "贷款.csv", "--row", 3).splitlines()
+    points, _, answer = cli("explain", "last", "贷款.csv", "--row", 3).strip().split("\n\n")
 
     assert "odds of 50 to 1 against 是" in screen
     assert {"评分 = -1", "评分 = 9999"} <= set(table.range)
@@ -54,7 +54,7 @@ def test_a_scorecard_from_a_file_to_one_rows_points(cli, store, loans):
     assert set(table.groupby("column").test_rows.sum()) == {0, 375}
     assert run.data.metrics["tree/leaves"] == len(table) - 2
     score = pd.read_csv("scored.csv").score[2]
-    assert sum(int(line.split()[0]) for line in lines) == score
+    assert sum(int(line.split()[0]) for line in points.splitlines()) == score
     assert answer.endswith(f"score = {score}")
     page = artifact(store, run, "report.html").read_text("utf-8")
     assert "<h2>Points</h2>" in page and "&lt;b&gt;" in page

@@ -47,7 +47,7 @@ def perform(options: Any) -> int:
             else _read(stored, model, options, options.reference)[0]
         )
         batch, parts = _read(stored, model, options, options.file, options.by, is_new=True)
-        found = monitor(model, batch, parts, stored.tested(), reference, on_rows)
+        found = monitor(model, batch, parts, reference, on_rows)
     if options.output:
         with stored_runs.output(stored, options, "CSV") as file:
             write_csv(found.checks, file)
@@ -57,12 +57,7 @@ def perform(options: Any) -> int:
     for heading, lines in text.sections().items():
         section(heading, lines)
     section("Notes", wrapped(found.notices), "bold yellow")
-    verdict = (
-        f"{plural(len(text.alerts), 'alert')}."
-        if text.alerts
-        else "No alert: no change is both large and beyond chance."
-    )
-    section("Verdict", wrapped([verdict, *_log(stored, found, text.alerts, options)]))
+    section("Verdict", wrapped([text.verdict(), *_log(stored, found, text.alerts, options)]))
     return ALERT if text.alerts else 0
 
 
@@ -109,7 +104,9 @@ def _read(
 def _about(found: "Monitoring", options: Any) -> str:
     n_rows, n_outcomes = found.parts.iloc[0]
     against = options.reference or "the training rows"
-    outcomes = f"{n_outcomes:,} with an outcome" if n_outcomes else "no outcomes"
+    outcomes = (
+        f"{n_outcomes:,} with an outcome" if n_outcomes else "no outcomes (--target names them)"
+    )
     return f"{options.file}: {plural(n_rows, 'row')}, {outcomes}; against {against}"
 
 

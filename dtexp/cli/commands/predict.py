@@ -7,6 +7,7 @@ from typing import Any
 
 from dtexp.cli import stored_runs
 from dtexp.cli.screen import notice, progress
+from dtexp.errors import abridge
 from dtexp.wording import percent
 
 
@@ -30,6 +31,7 @@ def perform(options: Any) -> None:
     from dtexp.export.spreadsheet import as_arrow
     from dtexp.export.tables import writer_for
     from dtexp.model.figures import scoring_notices
+    from dtexp.model.profiling import count_outside
 
     stored = stored_runs.stored_run(options)
     model = stored_runs.chosen_model(stored, options)
@@ -64,6 +66,9 @@ def perform(options: Any) -> None:
                     start, reasons.added_to(table, values, part, sheet, start) if reasons else table
                 )
     notices = scoring_notices(model, unseen, new_gaps, "Rows") + writer.notices()
+    if outside := count_outside(model, features):
+        counts = abridge(f"'{name}' ({count:,})" for name, count in outside.items())
+        notices.append(f"Rows outside training's range, as with a new code or unit: {counts}.")
     for line in notices + ([reasons.notice] if reasons else []):
         notice(line)
     if options.output:
