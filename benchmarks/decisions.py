@@ -171,16 +171,14 @@ def million_rows() -> None:
             command(folder, "-m", "dtexp", *data, f"algo={algo}", *settings)
             for words, output in commands.items():
                 verb, *flags = words.split()
-                _, least, quarter, whole = (
-                    command(folder, "-m", "dtexp", verb, "last", f"{size}.csv", *flags, *output)
-                    for size in (100, 100, 250_000, 1_000_000)
-                )
-                growth = (whole[0] - least[0]) / (quarter[0] - least[0])
-                memory = (whole[1] - least[1]) * 1e6 / table.memory_usage().sum()
-                yield [algo, f"`{words}`", whole[0], f"{growth:.1f}×", f"{memory:.1f}×"]
+                scoring = folder, "-m", "dtexp", verb, "last"
+                found = [
+                    min(command(*scoring, f"{size}.csv", *flags, *output) for _ in range(2))
+                    for size in (100, 250_000, 1_000_000)
+                ]
+                memory = (found[-1][1] - found[0][1]) * 1e6 / table.memory_usage().sum()
+                yield [algo, f"`{words}`", *(seconds for seconds, _ in found), f"{memory:.1f}×"]
 
     with tempfile.TemporaryDirectory() as folder:
-        print_table(
-            ["model", "command", "s", "time over 250,000 rows'", "memory over the table's"],
-            rows(folder),
-        )
+        header = ["model", "command", "100 rows, s", "250,000", "1,000,000", "memory / table"]
+        print_table(header, rows(folder))

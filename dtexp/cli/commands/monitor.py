@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from dtexp.tracking.stored import StoredRun
 
 ALERT = 3  # the exit code
+FEW_PARTS = 12
 
 
 def declare(parser: ArgumentParser) -> None:
@@ -97,7 +98,10 @@ def _read(
     if by is not None:
         name = find(by, sheet.columns, "--by")
         own = match(name, table.columns)
-        parts = Parts.by(model, table[own] if own else batches.read_any(sheet, name, reading))
+        cells = table[own] if own else batches.read_any(sheet, name, reading)
+        parts = Parts.by(model, cells)
+        if cells.dtype.kind in "iuf" and len(parts.names) > FEW_PARTS:
+            notice(f"'{name}' holds numbers, not dates, so each of its values is a part.")
     return Batch(table, cases, targets), parts
 
 
