@@ -15,6 +15,7 @@ from benchmarks import (
     scaling,
     trees,
     trust,
+    verdicts,
 )
 
 SUITES = {
@@ -36,6 +37,8 @@ SUITES = {
     "false_alerts": decisions.false_alerts,
     "true_alerts": decisions.true_alerts,
     "million_rows": decisions.million_rows,
+    "rulings": verdicts.rulings,
+    "optimism": verdicts.optimism,
     "rare_positives": quality.rare_positives,
     "tree_quality": quality.trees,
     "ensemble_quality": quality.ensembles,

@@ -19,6 +19,9 @@ cutoff:  # for two classes; with neither, the likeliest or the cheapest class is
   probability: null  # predict the positive class from this probability on
   share: null  # or for this share of the rows, the riskiest
 
+tune:  # such as tune.prune.confidence=[0.05,0.25], chosen inside each fold
+  folds: 5
+
 tracking:
   dir: runs
   uri: null  # else MLFLOW_TRACKING_URI, else a SQLite file in `dir`

@@ -24,10 +24,11 @@ ENDINGS = {
     "dot": ".dot .gv",
     "JSON": ".json",
     "PMML": ".pmml .xml",
+    "HTML": ".html .htm",
     "a workbook": ".xlsx",
     "Parquet": ".parquet .pq",
     "another format": ".tsv .xlsm .xlsb .xls .ods .arff .feather .gz .bz2 .xz .zip .db .sqlite "
-    ".html .htm .svg .png .jpg .pdf .docx .pkl .joblib .onnx",
+    ".svg .png .jpg .pdf .docx .pkl .joblib .onnx",
 }
 
 

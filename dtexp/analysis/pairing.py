@@ -4,13 +4,22 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from dtexp.config.parsing import GROUPS
 
 # Params that say what was learned from or how it was scored, not which learner it was.
 _NOT_THE_LEARNER = ("seed", "metric", "eval", "dataset")
-_OF_THE_LEARNER = ("dataset.features", "dataset.drop", "dataset.weight_kind", "dataset.amount")
+_OF_THE_LEARNER = (
+    "dataset.features",
+    "dataset.drop",
+    "dataset.weight_kind",
+    "dataset.amount",
+    "eval.train_fraction",
+    "eval.label_noise",
+)
+_OF_NO_SCHEME = ("eval.repeats", "eval.save_predictions")
 
 
 @dataclass(frozen=True)
@@ -26,11 +35,43 @@ class FinishedRun:
     blocks: pd.DataFrame | None = None  # of its test rows, unless it was cross-validated
 
     @property
-    def learner(self) -> tuple[tuple[str, str], ...]:
-        def counts(key: str) -> bool:
-            return key in _OF_THE_LEARNER or key.partition(".")[0] not in _NOT_THE_LEARNER
+    def task(self) -> str:
+        return self.params["dataset.task"]
 
-        return tuple(sorted((key, value) for key, value in self.params.items() if counts(key)))
+    @property
+    def learner(self) -> tuple[tuple[str, str], ...]:
+        return tuple(sorted(item for item in self.params.items() if _is_of_learner(item[0])))
+
+    @property
+    def setting(self) -> dict[str, str]:
+        """All its other params."""
+        return {key: value for key, value in self.params.items() if not _is_of_learner(key)}
+
+    @property
+    def scheme(self) -> tuple[tuple[str, str], ...]:
+        """How it was tested. Repeats only add folds."""
+        own = (
+            (k, v)
+            for k, v in self.setting.items()
+            if k.startswith("eval") and k not in _OF_NO_SCHEME
+        )
+        return tuple(sorted(own))
+
+    @property
+    def leaves(self) -> float:
+        """Of the fits that were scored."""
+        sizes = self.folds["leaves"] if len(self.folds) else [self.metrics.get("tree/leaves")]
+        return float(np.array(sizes, float).mean())
+
+    def by_fold(self, columns: list[str]) -> pd.DataFrame:
+        """By the digest of the test rows, with a name for each repeat."""
+        n_folds = len(self.folds) // int(self.params.get("eval.repeats", 1))
+        repeats = [f"{self.params['seed']} {at // n_folds}" for at in range(len(self.folds))]
+        return self.folds.set_index("rows_digest").reindex(columns=columns).assign(repeat=repeats)
+
+
+def _is_of_learner(key: str) -> bool:
+    return key in _OF_THE_LEARNER or key.partition(".")[0] not in _NOT_THE_LEARNER
 
 
 def differing_keys(params: list[dict[str, str]]) -> list[str]:
@@ -52,16 +93,19 @@ def label(params: Any, keys: list[str]) -> str:
     return " ".join(f"{key}={params[key]}" for key in keys if params.get(key))
 
 
+def short_label(key: Any, value: str) -> str:
+    return (
+        value
+        if key in GROUPS
+        else f"{'tune.' * key.startswith('tune.')}{key.rpartition('.')[2]}={value}"
+    )
+
+
 def paired_groups(entries: list[FinishedRun]) -> list[list[FinishedRun]]:
     """Learners are paired when their runs, seeds pooled, were tested on the very same folds."""
     by_learner: dict[Any, list[FinishedRun]] = defaultdict(list)
     for entry in entries:
-        scheme = tuple(
-            (k, v)
-            for k, v in sorted(entry.params.items())
-            if k.startswith("eval") and k != "eval.repeats"
-        )
-        by_learner[entry.problem, scheme, entry.learner].append(entry)
+        by_learner[entry.problem, entry.scheme, entry.learner].append(entry)
     groups: list[tuple[Any, set[str], list[FinishedRun]]] = []
     for (problem, scheme, _), runs in by_learner.items():
         folds = {digest for run in runs for digest in run.folds.get("rows_digest", ())}

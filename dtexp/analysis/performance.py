@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from dtexp.data import Dataset
 from dtexp.experiment.job import Job
 from dtexp.experiment.scores import Predictions
 from dtexp.export.rates import Sample
@@ -88,13 +89,14 @@ def _mean_contributions(job: Job, model: Model) -> Array:
 
 
 def rules(job: Job, model: Model) -> pd.DataFrame:
-    data, plan = job.data, job.plan
+    plan = job.plan
 
-    def sample(rows: Array) -> Sample:
+    def sample(data: Dataset, rows: Array) -> Sample:
         values = model.schema.encode(data.features.take(rows))
         targets = job.targets_for(model, data.truth[rows])
         weights = data.weights_of(rows) if data.weight_name else None
         return Sample(values, targets, weights, data.weight_kind != "relative")
 
-    parts = {"train": plan.final_rows} | ({"test": plan.splits[0][1]} if plan.tests_final else {})
-    return rules_table(model, {part: sample(rows) for part, rows in parts.items()})
+    parts = {"train": sample(job.learning.data, plan.final_rows)}
+    parts |= {"test": sample(job.data, plan.splits[0][1])} if plan.tests_final else {}
+    return rules_table(model, parts)

@@ -1,4 +1,4 @@
-"""Tests of whether learners really differ."""
+"""Whether learners really differ. `merits` are learners × samples, and higher is better."""
 
 from typing import NamedTuple
 
@@ -7,71 +7,98 @@ from scipy import special
 
 from dtexp.jit import Array
 
-LEVEL = 0.05
+LEVEL, POWER = 0.05, 0.8
+N_DRAWS, MOST_DRAWN = 1000, 200
 
 
-def _corrected_variance_factor(n_folds: int, test_to_train: float) -> float:
+class Gaps(NamedTuple):
+    """Of each learner behind the best. `gap` passes `margin` exactly where `p_value` is low."""
+
+    gap: Array
+    margin: Array
+    p_value: Array
+    detectable: Array  # the true gap that would be found with the chance POWER
+
+
+def standard_errors(samples: Array, test_to_train: float) -> Array:
     """Folds share training rows, so their mean varies more than 1/n (Nadeau and Bengio 2003)."""
-    return 1 / n_folds + test_to_train
+    return np.sqrt(samples.var(axis=1, ddof=1) * (1 / samples.shape[1] + test_to_train))
 
 
-def margin_of_error(scores: Array, test_to_train: float) -> Array:
-    """Half the width of each row's corrected 95 % interval; scores are learners × folds."""
-    n_folds = scores.shape[1]
-    variance = scores.var(axis=1, ddof=1) * _corrected_variance_factor(n_folds, test_to_train)
-    return special.stdtrit(n_folds - 1, 1 - LEVEL / 2) * np.sqrt(variance)
+def margin_of_error(samples: Array, test_to_train: float, tail: float | Array = LEVEL / 2) -> Array:
+    return special.stdtrit(samples.shape[1] - 1, 1 - tail) * standard_errors(samples, test_to_train)
 
 
-def corrected_t_tests(scores: Array, test_to_train: float) -> Array:
-    """Two-sided p-values of the corrected resampled t-test for every pair of rows."""
-    n_learners, n_folds = scores.shape
-    p_values, rounding = np.ones((n_learners, n_learners)), 1e-12 * np.abs(scores).max()
-    for learner in range(n_learners - 1):
-        differences = scores[learner + 1 :] - scores[learner]
-        variance = differences.var(axis=1, ddof=1) * _corrected_variance_factor(
-            n_folds, test_to_train
-        )
-        gap = np.abs(differences.mean(axis=1))
-        with np.errstate(divide="ignore", invalid="ignore"):
-            p_value = np.where(
-                gap > rounding, 2 * special.stdtr(n_folds - 1, -gap / np.sqrt(variance)), 1
-            )
-        p_values[learner, learner + 1 :] = p_values[learner + 1 :, learner] = p_value
-    return p_values
+def gaps_behind(merits: Array, best: int, test_to_train: float) -> Gaps:
+    """Subset selection: the truly best has so many rivals, and each a share of LEVEL to oust it."""
+    unit = 1e-12 * (np.abs(merits).max() or 1)
+    differences = merits[best] - merits
+    differences[np.abs(differences) <= unit] = 0
+    n_rivals = _effective_rivals(differences, unit)
+    gap, errors = differences.mean(axis=1), standard_errors(differences, test_to_train)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        chance = special.stdtr(merits.shape[1] - 1, -gap / errors)
+    margin = margin_of_error(differences, test_to_train, LEVEL / n_rivals)
+    return Gaps(
+        gap,
+        margin,
+        np.where(gap > unit, np.minimum(n_rivals * chance, 1), 1),
+        margin + margin_of_error(differences, test_to_train, 1 - POWER),
+    )
+
+
+def _effective_rivals(samples: Array, unit: float) -> Array:
+    """For each learner, as many independent rivals as would oust it as often as the real ones.
+
+    Learners that err alike are nearly one rival. This draws normal scores with their covariance,
+    as Hsu's comparisons with the best (1984) take them.
+    """
+    count, n_samples = samples.shape
+    if not 2 < count <= MOST_DRAWN:
+        return np.full(count, max(count - 1, 1))
+    residuals = samples - samples.mean(axis=1, keepdims=True)
+    drawn = residuals @ np.random.default_rng(0).standard_normal((n_samples, 10 * N_DRAWS))
+    found = np.ones(count)
+    for at in range(count):
+        spreads = np.linalg.norm(residuals - residuals[at], axis=1)
+        if (differs := spreads > unit).sum() > 1:
+            leads = ((drawn[differs] - drawn[at]) / spreads[differs, None]).max(axis=0)
+            found[at] = min(LEVEL / special.ndtr(-np.quantile(leads, 1 - LEVEL)), differs.sum())
+    return found.clip(1)
+
+
+def optimism(merits: Array, repeats: Array) -> float:
+    """How much the best mean owes to having been picked (Tsamardinos et al. 2018).
+
+    A winner is picked on a bootstrap of the folds, and scored on the others. Both are of one
+    repeat, since the folds of two share their rows.
+    """
+    rng, scored = np.random.default_rng(0), []
+    for repeat in np.unique(repeats):
+        own = merits[:, repeats == repeat]
+        n_folds = own.shape[1]
+        counts = rng.multinomial(n_folds, np.full(n_folds, 1 / n_folds), N_DRAWS)
+        counts = counts[(counts == 0).any(axis=1)]
+        # Taken against the best mean on the same folds, so that their own luck cancels.
+        behind = own[merits.mean(axis=1).argmax()] - own[(counts @ own.T).argmax(axis=1)]
+        scored.append(np.average(behind, axis=1, weights=counts == 0).mean())
+    return max(float(np.mean(scored)), 0.0)
 
 
 def holm(p_values: Array) -> Array:
-    """Holm's adjustment of a symmetric matrix, over all of its pairs."""
-    pairs = np.triu_indices(len(p_values), 1)
-    raw = p_values[pairs]
-    order, adjusted = np.argsort(raw), np.ones_like(p_values)
-    stepped = np.minimum(np.maximum.accumulate(raw[order] * np.arange(len(raw), 0, -1)), 1)
-    first, second = pairs[0][order], pairs[1][order]
-    adjusted[first, second] = adjusted[second, first] = stepped
+    order, adjusted = np.argsort(p_values), np.empty(len(p_values))
+    steps = p_values[order] * np.arange(len(p_values), 0, -1)
+    adjusted[order] = np.minimum(np.maximum.accumulate(steps), 1)
     return adjusted
 
 
-class RankTest(NamedTuple):
-    mean_ranks: Array  # 1 is best
-    friedman_p: float
-    critical_difference: float
-    nemenyi_p: Array  # of each learner against the best
-
-
-def rank_test(scores: Array) -> RankTest:
-    """Friedman's test, then Nemenyi's; scores are learners × data sets, higher better."""
+def signed_rank_tests(differences: Array) -> Array:
+    """For each row, Wilcoxon's one-sided p-value that it lies above 0. Zeros are left out."""
     from scipy import stats  # which takes half a second to import
 
-    n_learners, n_sets = scores.shape
-    ranks = stats.rankdata(-scores.round(12), axis=0)
-    mean_ranks, middle = ranks.mean(axis=1), (n_learners + 1) / 2
-    spread = np.square(ranks - middle).sum()  # which allows for ties
-    statistic = (n_learners - 1) * n_sets**2 * np.square(mean_ranks - middle).sum() / (spread or 1)
-    unit = np.sqrt(n_learners * (n_learners + 1) / (12 * n_sets))
-    ranges = stats.studentized_range(n_learners, np.inf)
-    return RankTest(
-        mean_ranks,
-        float(stats.chi2.sf(statistic, n_learners - 1)),
-        float(ranges.ppf(1 - LEVEL) * unit),
-        ranges.sf((mean_ranks - mean_ranks.min()) / unit),
+    return np.array(
+        [
+            stats.wilcoxon(row[row != 0], alternative="greater").pvalue if row.any() else 1.0
+            for row in differences
+        ]
     )

@@ -1,41 +1,84 @@
 """A leaderboard in plain sentences."""
 
-from typing import Any
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-import pandas as pd
+import numpy as np
 
 from dtexp.analysis.pairing import label
-from dtexp.analysis.statistics import LEVEL
+from dtexp.analysis.statistics import LEVEL, Gaps
 from dtexp.wording import plural
 
-MANY_LEARNERS = 10  # from here on, the best one's score is called optimistic
+if TYPE_CHECKING:
+    from dtexp.analysis.board import Board
 
 
-def in_sentences(
-    table: pd.DataFrame, keys: list[str], standing: str, method: str, is_tree: Any
-) -> list[str]:
+def on_one_set(board: "Board", method: str, gaps: Gaps, baseline: float | None) -> list[str]:
+    """`baseline` is its score, if the best does not clearly beat it."""
+    table, lines = board.table, []
     if len(table) == 1:
         return ["There is one configuration, so there is nothing to compare."]
-    best, n_worse = label(table.iloc[0], keys), int((table["p_value"] < LEVEL).sum())
-    if n_worse == len(table) - 1:
-        finding = "and is clearly better than every other"
-    elif n_worse:
-        finding = f"and is clearly better than {n_worse} of the {len(table) - 1} others"
-    else:
-        finding = "but is not clearly better than any other"
-    lines = [f"{best} scores best ({standing}) {finding} ({method}, {LEVEL:.0%} level)."]
-    rivals = table[(table["p_value"] >= LEVEL) & is_tree]
-    if len(rivals):
-        smallest = rivals.loc[rivals["leaves"].idxmin()]
-        size = plural(round(float(smallest["leaves"]), 1), "leaf", "leaves")
+    is_twin, score = (gaps.gap == 0) & (gaps.margin == 0), _figure(table[board.metric][0])
+    lines.append(f"{_name(board, 0)} scores best, with {board.metric} {score}.")
+    if _figure(board.expected) != score:
+        lines[0] += f" As it was picked from {len(table)}, expect {_figure(board.expected)}."
+    if n_twins := int(is_twin.sum()) - 1:
+        lines.append(f"Scoring exactly alike: {plural(n_twins, 'other')}.")
+    if (is_open := ~table["ruled_out"].to_numpy() & ~is_twin).any() or not is_twin.all():
+        lines.append(_ruling(board, method))
+    if is_open.any():
+        gap = np.median(gaps.detectable[is_open])
         lines.append(
-            f"The smallest tree that is not clearly worse is {label(smallest, keys)}, with {size}."
+            f"Against those that remain, these data could have shown a gap of about {gap:.2g}."
         )
-    elif is_tree.any():
-        lines.append("Every single tree is clearly worse.")
-    if len(table) >= MANY_LEARNERS and n_worse < len(table) - 1:
-        lines.append(
-            f"The best of {len(table)} was picked on these same rows, so its score is "
-            "likely to be optimistic."
-        )
-    return lines
+    if baseline is not None:
+        return [
+            *lines,
+            f"Even the best is not clearly better than a constant ({_figure(baseline)}).",
+        ]
+    return [*lines, *_smallest(board)]
+
+
+def across_sets(board: "Board") -> list[str]:
+    table, n_sets = board.table, len(board.sets)
+    lines = [
+        f"{_name(board, 0)} ranks best, with a mean rank of {table['mean_rank'][0]:.2f}.",
+        _ruling(board, "Wilcoxon's test with Holm's adjustment"),
+    ]
+    # Losing on every set has the chance of so many coins.
+    needed = math.floor(math.log2((len(table) - 1) / LEVEL)) + 1
+    if n_sets < needed:
+        hint = "`dtexp compare` gives each set's own verdict."
+        return [
+            *lines,
+            f"With {len(table)} configurations that takes {needed} data sets or more. {hint}",
+        ]
+    return [*lines, *_smallest(board)]
+
+
+def _ruling(board: "Board", method: str) -> str:
+    n_out, n_others = int(board.table["ruled_out"].sum()), len(board.table) - 1
+    count = {0: "none", n_others: "every other"}.get(n_out, f"{n_out} of the {n_others} others")
+    return f"Ruled out as the best: {count} ({method}, {LEVEL:.0%} level)."
+
+
+def _smallest(board: "Board") -> Iterator[str]:
+    if any(key.startswith("eval.") for key in board.keys):  # these are no choices of a model
+        return
+    remains = ~board.table["ruled_out"]
+    sizes = board.table["leaves"][remains & board.is_sound_tree]
+    if len(sizes) and remains.sum() > 1:
+        size = plural(round(float(sizes.min()), 1), "leaf", "leaves")
+        name = _name(board, sizes.index[sizes.argmin()])
+        yield f"The smallest useful tree that remains is {name}, with {size}."
+    elif board.is_sound_tree.any() and not len(sizes):
+        yield "No single tree remains."
+
+
+def _name(board: "Board", at: int) -> str:
+    return label(board.table.iloc[at], board.keys)
+
+
+def _figure(value: float) -> str:
+    return f"{value:.3f}" if 0.1 <= abs(value) < 10 else f"{value:,.4g}"

@@ -15,7 +15,7 @@ from dtexp.cli.help import COMMANDS
 from dtexp.config.composing import from_hydra, plain_errors
 from dtexp.config.hooks import Refusal, SweepCallback, bypassing_hydra
 from dtexp.config.launching import check_sweep
-from dtexp.config.overrides import prepare
+from dtexp.config.overrides import for_those_that_have_them, prepare
 from dtexp.config.parsing import CONF, Config
 from dtexp.errors import unknown
 
@@ -39,6 +39,7 @@ def run_experiments(arguments: list[str]) -> int:
     flags, overrides = _part(arguments)
     sweeping = bool({"-m", "--multirun"} & set(flags))
     prepared = [prepare(override, sweeping) for override in overrides]
+    prepared = for_those_that_have_them(prepared) if sweeping else prepared
     if not {"-sc", "--shell-completion", "-c", "--cfg", "--hydra-help"} & set(flags):
         prepared.append(f"tracking.sweep='{uuid.uuid4().hex}'")
     sweeps: list[Any] = []
@@ -50,7 +51,7 @@ def run_experiments(arguments: list[str]) -> int:
                 check_sweep(config, _metric_of)
             from dtexp.cli.sweeps import Sweep
 
-            sweeps.append(stack.enter_context(Sweep(config)))
+            sweeps.append(stack.enter_context(Sweep.of(config)))
 
         SweepCallback.on_start[:] = [begin_sweep]
         _call_hydra([*flags, *prepared])
@@ -102,4 +103,5 @@ def task(composed: DictConfig) -> float:
         from dtexp.cli.single import run_and_show
         from dtexp.experiment.job import prepare_job
 
-        return run_and_show(prepare_job(config))
+        job = prepare_job(config)
+        return job.score_in(run_and_show(job))

@@ -13,7 +13,7 @@ COMMANDS = {
     "explain": "the worked solution of a run's tree, or the reasons for one row's answer",
     "monitor": "check new rows against a model's training rows; exits with 3 on an alert",
     "export": "a run's model as SQL, PMML, Python, dot, JSON or rules",
-    "rerun": "repeat a run from its logged configuration",
+    "rerun": "repeat a run or a sweep, and say whether it matched",
     "sync": "log the results that were kept while the tracking server was away",
 }
 
@@ -34,8 +34,8 @@ Groups (choose with group=option)
 
 Settings (set with key=value)
   algo.max_depth, algo.min_samples_leaf, prune.alpha, eval.folds, cutoff.share, seed, metric,
-  threads, plugins, resume, tracking.dir, tracking.uri, tracking.experiment, and more:
-  `dtexp algo=c45 --cfg job` lists every key of a configuration.
+  tune.algo.max_depth, threads, plugins, resume, tracking.dir, tracking.uri, tracking.experiment,
+  and more: `dtexp algo=c45 --cfg job` lists every key of a configuration.
 
 Commands (each has its own --help; RUN is an id, its start, `last`, or a model.json)
 {commands}

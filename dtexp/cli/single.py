@@ -1,16 +1,29 @@
 """One run, from its job to its screen."""
 
+import re
 from pathlib import Path
 
 from dtexp.cli.screen import progress, section, wrapped
-from dtexp.errors import DtexpError
+from dtexp.errors import DtexpError, printable
 from dtexp.experiment.job import Job
 from dtexp.files import clear_drafts
+from dtexp.passwords import redact
 from dtexp.report import summary
 from dtexp.report.decision import decision_lines
+from dtexp.settings.run import Tracking
 
 
-def run_and_show(job: Job) -> float:
+def ui_command(tracking: Tracking, *words: str) -> str:
+    """With the settings that lead to that store."""
+    given = vars(tracking) | {"uri": tracking.uri and redact(tracking.uri), "sweep": None}
+    own = (
+        f"tracking.{key}={value}" for key, value in given.items() if value != getattr(Tracking, key)
+    )
+    quoted = (word if re.fullmatch(r"[\w.=/:-]+", word) else f'"{word}"' for word in own)
+    return printable(" ".join(["dtexp ui", *words, *quoted]))
+
+
+def run_and_show(job: Job) -> dict[str, float]:
     # Imported only now, so that a mistake in the data is told without waiting for MLflow.
     from dtexp.tracking.logged import run_logged
     from dtexp.tracking.reading import find_finished
@@ -23,7 +36,7 @@ def run_and_show(job: Job) -> float:
     if job.config.run.resume and (earlier := find_finished(store, job.identity)):
         note_resumed(store, earlier.info.run_id)
         section("Run", [f"{earlier.info.run_id} has finished this job before, in {store.place}"])
-        return earlier.data.metrics.get(f"test/{job.metric}", float("nan"))
+        return earlier.data.metrics
     with progress("Fitting") as on_fit:
         result = run_logged(job, store, on_fit=on_fit)
     section("Data", summary.data_lines(result))
@@ -37,7 +50,7 @@ def run_and_show(job: Job) -> float:
         "Run",
         [
             *wrapped([f"{job.name}, id {result.run_id}, in {store.place}"]),
-            "`dtexp ui` opens it in MLflow.",
+            f"`{ui_command(job.config.tracking)}` opens it in MLflow.",
         ],
     )
-    return result.score
+    return result.metrics

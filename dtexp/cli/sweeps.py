@@ -12,33 +12,40 @@ from typing import Any, Self
 
 from omegaconf import DictConfig, OmegaConf
 
-from dtexp.analysis.comparison import Board, compare
+from dtexp.analysis.comparison import compare, leading
 from dtexp.analysis.pairing import differing_keys, label
 from dtexp.cli.screen import progress, section, wrapped
+from dtexp.cli.single import ui_command
 from dtexp.config import launching
-from dtexp.config.composing import from_hydra
-from dtexp.config.parsing import Config, parse_tracking
+from dtexp.config.composing import from_hydra, optional_keys
+from dtexp.config.parsing import parse_tracking
 from dtexp.errors import DtexpError, abridge, printable
+from dtexp.experiment.job import Job, prepare_job
 from dtexp.passwords import redact
-from dtexp.report.leaderboard import as_text
+from dtexp.report.formats import Exhibit
+from dtexp.report.leaderboard import exhibit_of
 from dtexp.report.sweep_page import write_sweep_report
+from dtexp.settings.run import Tracking
 from dtexp.tracking import writing
 from dtexp.tracking.logged import log_kept_results, unlogged_folder
 from dtexp.tracking.record import SWEEP_TAG
 from dtexp.tracking.store import TrackingError, open_store
 from dtexp.tracking.sweep_job import run_sweep_job
-from dtexp.tracking.sweeps import JOBS_TAG, Outcome, entries_of, parent_of
+from dtexp.tracking.sweeps import JOBS_TAG, SWEPT_TAG, Outcome, entries_of, parent_of
+from dtexp.tracking.ui import is_server, link_to
+from dtexp.tracking.views import sweep_page
 
 MOST_ROWS = 25
 
 
 def run_one_of_many(composed: DictConfig, about: Any) -> float:
-    def configure() -> Config:
-        return launching.with_thread_budget(from_hydra(composed, about), about)
+    def prepare() -> Job:
+        config = from_hydra(composed, about, optional_keys(about.overrides.task))
+        return prepare_job(launching.with_thread_budget(config, about), is_compared=True)
 
     tracking = parse_tracking(OmegaConf.to_container(composed.tracking, resolve=True))
-    given = " ".join(each for each in about.overrides.task if not each.startswith("tracking."))
-    score = run_sweep_job(configure, tracking, int(about.job.num), given)
+    given = (each.lstrip("+") for each in about.overrides.task if not each.startswith("tracking."))
+    score = run_sweep_job(prepare, tracking, int(about.job.num), " ".join(given)).score
     if math.isnan(score):  # an optimiser needs a number, and this one never wins
         return -math.inf if launching.is_maximising(about) else math.inf
     return score
@@ -47,14 +54,19 @@ def run_one_of_many(composed: DictConfig, about: Any) -> float:
 class Sweep:
     """Opens the parent run on entry. On exit, however the jobs ended, closes it and reports."""
 
-    def __init__(self, config: DictConfig) -> None:
-        self.tracking = parse_tracking(OmegaConf.to_container(config.tracking, resolve=True))
-        launching.prepare_launcher(config, self.tracking)
-        self.n_jobs, self.name = launching.count_jobs(config), launching.sweep_name(config)
-        # Hydra saves this config.
-        config.tracking.uri = self.tracking.uri and redact(self.tracking.uri)
+    def __init__(self, tracking: Tracking, name: str, n_jobs: int | None, swept: list[str]) -> None:
+        self.tracking, self.name, self.n_jobs, self.swept = tracking, name, n_jobs, swept
         self.exit_code, self._has_reported = 0, False
         self._stack, self._ended = ExitStack(), threading.Event()
+
+    @classmethod
+    def of(cls, config: DictConfig) -> Self:
+        tracking = parse_tracking(OmegaConf.to_container(config.tracking, resolve=True))
+        launching.prepare_launcher(config, tracking)
+        config.tracking.uri = tracking.uri and redact(tracking.uri)  # Hydra saves this config
+        swept, study = launching.swept_keys(config), config.hydra.runtime.choices.get("experiment")
+        name = study or f"sweep-{'-'.join(swept) or 'one'}"
+        return cls(tracking, name, launching.count_jobs(config), swept)
 
     def __enter__(self) -> Self:
         store, sweep = open_store(self.tracking), self.tracking.sweep or ""
@@ -62,7 +74,9 @@ class Sweep:
             log_kept_results(store, self.tracking)
         writing.close_abandoned(store)
         size = {JOBS_TAG: str(self.n_jobs)} if self.n_jobs else {}
-        writing.start_run(store, self.name, {SWEEP_TAG: sweep} | size)
+        writing.start_run(
+            store, self.name, {SWEEP_TAG: sweep, SWEPT_TAG: " ".join(self.swept)} | size
+        )
         self.parent = parent_of(store, sweep)
         gc.freeze()  # the imports are done, so from here each job's garbage is worth collecting
         gc.set_threshold(50_000)
@@ -118,14 +132,18 @@ class Sweep:
         store, outcomes = self.parent.store, self.parent.outcomes()
         entries = entries_of(store, self.parent.finished_runs())
         boards = compare(entries) if entries else []
+        lapses = {kind.title(): _outcome_lines(outcomes, kind) for kind in ("skipped", "failed")}
         if boards:
+            on = abridge(dict.fromkeys(each.data_name for each in entries), 3)
+            self.name = self.name if self.name.endswith(f" on {on}") else f"{self.name} on {on}"
+            writing.rename(store, self.parent.run_id, self.name)
             with tempfile.TemporaryDirectory() as folder:
-                write_sweep_report(self.name, boards, Path(folder))
+                write_sweep_report(self.name, boards, lapses, Path(folder))
                 writing.upload(store, self.parent.run_id, Path(folder))
-        for board in boards[-1:] if boards and boards[-1].ranks else boards:
-            show_board(board, MOST_ROWS)
-        _show_outcomes("Skipped", [each for each in outcomes if each.kind == "skipped"])
-        _show_outcomes("Failed", [each for each in outcomes if each.kind == "failed"])
+        for board in leading(boards):
+            show(exhibit_of(board), MOST_ROWS)
+        for heading, lines in lapses.items():
+            section(heading, lines, "bold yellow")
         kinds = [outcome.kind for outcome in outcomes]
         counts = [
             f"{kinds.count(kind)} {kind}"
@@ -133,26 +151,31 @@ class Sweep:
             if kind in kinds
         ]
         finished = ", ".join([f"{len(entries) - kinds.count('reused')} finished", *counts])
+        link = link_to(store, sweep_page(store, self.parent.run_id, boards))
+        how = f", once `{ui_command(self.tracking, self.parent.run_id[:8])}` runs" * (
+            not is_server(store)
+        )
         section(
             "Sweep",
             [
                 f"{finished}; id {self.parent.run_id}, in {store.place}",
-                "`dtexp ui` opens it in MLflow.",
+                f"Its leaderboard in MLflow{how}:",
+                link,
             ],
         )
         is_short = len(entries) + kinds.count("skipped") < (self.n_jobs or 1)
         return int("failed" in kinds or not entries or is_short)
 
 
-def show_board(board: Board, most_rows: int | None = None) -> None:
-    section("Data", [printable(board.title)])
-    section("Scores", as_text(board, most_rows))
-    section("Verdict", wrapped(board.verdict))
+def show(exhibit: Exhibit, most_rows: int | None = None) -> None:
+    section("Data", [printable(exhibit.title)])
+    section("Scores", exhibit.as_text(most_rows))
+    section("Verdict", wrapped(exhibit.notes))
 
 
-def _show_outcomes(heading: str, outcomes: list[Outcome]) -> None:
+def _outcome_lines(outcomes: list[Outcome], kind: str) -> list[str]:
     jobs_by_reason = defaultdict(list)
-    for outcome in outcomes:
+    for outcome in (each for each in outcomes if each.kind == kind):
         jobs_by_reason[outcome.detail].append(f"[{outcome.job}]")
     lines = []
     for reason, jobs in jobs_by_reason.items():
@@ -160,4 +183,4 @@ def _show_outcomes(heading: str, outcomes: list[Outcome]) -> None:
             printable(abridge(jobs, 3)),
             *(f"  {printable(line)}" for line in reason.split("\n")),
         ]
-    section(heading, lines, "bold yellow")
+    return lines

@@ -1,7 +1,7 @@
 """The boundary with Hydra: composing a configuration, and putting its errors in plain words."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import product
 from pathlib import Path
@@ -13,7 +13,7 @@ from hydra.errors import HydraException, MissingConfigException, OverrideParseEx
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from dtexp.config.overrides import prepare
+from dtexp.config.overrides import OPTIONAL, prepare
 from dtexp.config.parsing import CONF, GROUPS, Config, parse
 from dtexp.errors import DtexpError, unknown
 
@@ -30,7 +30,13 @@ def compose(overrides: Sequence[str], config_dir: str | Path | None = None) -> C
         return from_hydra(composed, composed.hydra)
 
 
-def from_hydra(composed: DictConfig, about: Any) -> Config:
+def optional_keys(overrides: Sequence[str]) -> set[str]:
+    return {
+        each[len(OPTIONAL) :].partition("=")[0] for each in overrides if each.startswith(OPTIONAL)
+    }
+
+
+def from_hydra(composed: DictConfig, about: Any, optional: Collection[str] = ()) -> Config:
     """`about` is the configuration's `hydra` node, which knows the files that were chosen."""
     with plain_errors():
         keys = [str(key) for key in composed if key != "hydra"]
@@ -41,7 +47,7 @@ def from_hydra(composed: DictConfig, about: Any) -> Config:
     sources = about.runtime.config_sources
     folders = [each.path for each in sources if each.schema == "file" and Path(each.path) != CONF]
     _refuse_hidden_options(about.runtime.choices, folders)
-    return parse(plain, folders)
+    return parse(plain, folders, optional)
 
 
 def _refuse_hidden_options(choices: Mapping[str, Any], folders: list[str]) -> None:

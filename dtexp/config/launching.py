@@ -11,9 +11,9 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
 from omegaconf import DictConfig, open_dict
 
-from dtexp.config.composing import from_hydra
-from dtexp.config.parsing import Config
-from dtexp.errors import DtexpError
+from dtexp.config.composing import from_hydra, optional_keys
+from dtexp.config.parsing import GROUPS, Config
+from dtexp.errors import DtexpError, unknown
 from dtexp.parallel import count_threads
 from dtexp.settings.run import LOWER_IS_BETTER, Tracking
 
@@ -45,11 +45,8 @@ def count_jobs(config: DictConfig) -> int | None:
     return math.prod(len(list(override.sweep_string_iterator())) for override in swept)
 
 
-def sweep_name(config: DictConfig) -> str:
-    swept = [
-        override.key_or_group for override in _overrides(config) if override.is_sweep_override()
-    ]
-    return config.hydra.runtime.choices.get("experiment") or f"sweep-{'-'.join(swept) or 'one'}"
+def swept_keys(config: DictConfig) -> list[str]:
+    return [each.key_or_group for each in _overrides(config) if each.is_sweep_override()]
 
 
 def check_sweep(config: DictConfig, metric_of: Callable[[Config], str]) -> None:
@@ -63,15 +60,22 @@ def check_sweep(config: DictConfig, metric_of: Callable[[Config], str]) -> None:
         if each.is_discrete_sweep() or not each.is_sweep_override()
     ]
     first = [options[0] for options in values]
+    optional, known = optional_keys(first), set[str]()
     trials = [first] + [
         [*first[:at], option, *first[at + 1 :]]
         for at, options in enumerate(values)
-        for option in (options[1:] if len(options) <= MOST_VALUES_CHECKED else options[-1:])
+        for option in options[1 if len(options) <= MOST_VALUES_CHECKED or optional else -1 :]
     ]
     loader = GlobalHydra.instance().config_loader()
     for trial in trials:
         composed = loader.load_sweep_config(config, trial)
-        checked = from_hydra(composed, composed.hydra)
+        checked = from_hydra(composed, composed.hydra, optional)
+        known |= checked.params().keys()
+    for key in optional - known:
+        group = key.removeprefix("tune.").partition(".")[0]
+        if group in GROUPS:
+            own = (each for each in sorted(known) if each.startswith(f"{group}."))
+            raise unknown("setting", key.removeprefix("tune."), own)
     if _is_optimising(config.hydra):
         # The sweeper is built from this config next, so its direction can still be set.
         metric = checked.run.metric or metric_of(checked)

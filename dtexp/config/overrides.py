@@ -19,6 +19,7 @@ LIST_KEYS = re.compile(r"dataset\.(features|drop|categorical|missing|classes|spe
 MAPPING_KEYS = re.compile(
     r"algo\.(class_weight|cost_matrix|monotone|round)|prune\.priors|dataset\.(missing|special)"
 )
+OPTIONAL = "++"  # to Hydra: add the key if it is not there
 URI_VARIABLE = "DTEXP_TRACKING_URI"
 
 _ITEM = re.compile(r"""\s*('[^']*'|"[^"]*"|(?:\[[^\]]*\]|\([^)]*\)|[^,])+)""")
@@ -47,6 +48,8 @@ def prepare(override: str, sweeping: bool) -> str:
         r"(?!null$)[^\[{].*", value
     ):
         raise DtexpError(f"{override} chooses no {key}. `dtexp --help` lists the choices.")
+    if key.startswith("tune.") and key != "tune.folds" and equals:
+        prefixed = OPTIONAL + key
     if key == "tracking.uri" and redact(value) != value:
         # Hydra writes overrides to files, but leaves this reference unresolved.
         os.environ[URI_VARIABLE] = value.strip("'\"")
@@ -64,6 +67,18 @@ def prepare(override: str, sweeping: bool) -> str:
         lists = _ITEM.findall(value) if sweeping and value.startswith("[") else [value]
         return f"{prefixed}={','.join(_quoted_list(key, each) for each in lists)}"
     return f"{prefixed}={_WORD.sub(_quoted_if_foreign, value)}"
+
+
+def for_those_that_have_them(overrides: list[str]) -> list[str]:
+    """Where a sweep tries several options, mark the settings that only some of them may have."""
+    swept = {each.partition("=")[0] for each in overrides if re.match(r"\w+=.*[,*]", each)}
+    swept |= {"criterion", "prune"} if "algo" in swept else set()
+    return [OPTIONAL * (key_group(each) in swept) + each for each in overrides]
+
+
+def key_group(override: str) -> str | None:
+    found = re.match(r"(\w+)\.\w+=", override)
+    return found[1] if found else None
 
 
 def read_mapping(key: str, value: Any) -> Any:

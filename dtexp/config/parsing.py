@@ -1,9 +1,10 @@
 """A run's configuration, checked before anything heavy is imported."""
 
 import importlib
+import math
 import sys
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,12 @@ from dtexp.passwords import redact
 from dtexp.registry import ALGORITHMS, CRITERIA, DATASETS, PRUNERS
 from dtexp.settings.checking import check, parameters
 from dtexp.settings.datasets import DatasetSettings
-from dtexp.settings.run import EVALUATIONS, METRICS, Cutoff, RunSettings, Tracking
+from dtexp.settings.run import EVALUATIONS, METRICS, Cutoff, RunSettings, Tracking, Tuning
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
 GROUPS = ("dataset", "algo", "criterion", "prune", "eval")
+MOST_CANDIDATES = 10_000
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,7 @@ class Config:
     run: RunSettings
     tracking: Tracking
     cutoff: Cutoff
+    tune: Tuning
 
     @property
     def choices(self) -> dict[str, Choice]:
@@ -49,6 +52,7 @@ class Config:
         flat: dict[str, Any] = {group: choice.option for group, choice in self.choices.items()}
         for group, choice in self.choices.items():
             flat |= {f"{group}.{key}": value for key, value in choice.settings.items()}
+        flat |= dict.fromkeys(self.tune.grid, "tuned") | self.tune.given
         return flat | self.cutoff.given | {"seed": self.run.seed, "metric": self.run.metric}
 
     def as_plain(self) -> dict[str, Any]:
@@ -60,12 +64,32 @@ class Config:
         groups = {
             g: {"option": c.option, "name": c.name, **c.settings} for g, c in self.choices.items()
         }
-        return groups | vars(self.run) | {"cutoff": vars(self.cutoff), "tracking": tracking}
+        tune = {"folds": self.tune.folds} | self.tune.grid
+        return (
+            groups
+            | vars(self.run)
+            | {"cutoff": vars(self.cutoff), "tune": tune, "tracking": tracking}
+        )
+
+    def with_settings(self, given: Mapping[str, Any]) -> "Config":
+        """With those values for dotted keys, and nothing left to tune."""
+        changed: dict[str, Any] = self.choices
+        for key, value in given.items():
+            group, _, name = key.partition(".")
+            changed[group] = replace(
+                changed[group], settings=changed[group].settings | {name: value}
+            )
+        return replace(self, **changed, tune=Tuning(grid={}))
 
 
-def parse(plain: Mapping[str, Any], folders: Sequence[str] = ()) -> Config:
-    """Check a composed configuration. Its plugins are imported, from `folders` too."""
-    sections = (*GROUPS, "cutoff", "tracking")
+def parse(
+    plain: Mapping[str, Any], folders: Sequence[str] = (), optional: Collection[str] = ()
+) -> Config:
+    """Check a composed configuration. Its plugins are imported, from `folders` too.
+
+    An `optional` key is left out if the chosen option has no such setting.
+    """
+    sections = (*GROUPS, "cutoff", "tune", "tracking")
     rest = {key: value for key, value in plain.items() if key not in sections}
     for key in rest.keys() - parameters(RunSettings).keys():
         raise unknown("setting", key, [*sections, "experiment", *parameters(RunSettings)])
@@ -75,14 +99,49 @@ def parse(plain: Mapping[str, Any], folders: Sequence[str] = ()) -> Config:
     if run.threads == 0:
         raise DtexpError("threads=0 is not valid. Give 1 or more, or -1 for every core.")
     import_plugins(run.plugins or (), folders)
-    choices = {group: _choice(group, plain.get(group)) for group in GROUPS}
+    choices = {group: _choice(group, plain.get(group), optional) for group in GROUPS}
     trains_on_all_rows = choices["eval"].name in ("none", "file")
     if choices["prune"].settings.get("validation_rows") and not trains_on_all_rows:
         raise DtexpError(
             "prune.validation_rows names rows of the whole data set, so it needs eval=none."
         )
     tracking, cutoff = parse_tracking(plain.get("tracking")), _cutoff(plain.get("cutoff", {}))
-    return Config(**choices, run=run, tracking=tracking, cutoff=cutoff)
+    return Config(
+        **choices,
+        run=run,
+        tracking=tracking,
+        cutoff=cutoff,
+        tune=_tuning(plain.get("tune", {}), choices, optional),
+    )
+
+
+def _tuning(given: Any, choices: dict[str, Choice], optional: Collection[str]) -> Tuning:
+    flat, grid = dict[str, Any](), {}
+    for key, own in given.items() if isinstance(given, Mapping) else [("", given)]:
+        flat |= (
+            {f"{key}.{name}": each for name, each in own.items()}
+            if isinstance(own, Mapping)
+            else {key: own}
+        )
+    folds = {"folds": flat.pop("folds")} if "folds" in flat else {}
+    for key, values in sorted(flat.items()):
+        group, _, name = key.partition(".")
+        if group not in ("algo", "prune") or not name or not (isinstance(values, list) and values):
+            raise DtexpError(
+                f"tune{'.' * bool(key)}{key} cannot be tuned like that. Give a list for a "
+                'setting of algo or prune, such as "tune.algo.max_depth=[2,4,8]".'
+            )
+        if name == "cost_matrix":
+            raise DtexpError("algo.cost_matrix sets what a score means, so it cannot be tuned.")
+        own = choices[group]
+        if name in own.settings or f"tune.{key}" not in optional:
+            tried = (
+                _choice(group, own.settings | {"name": own.name, name: each}) for each in values
+            )
+            grid[key] = [each.settings[name] for each in tried]
+    if (count := math.prod(map(len, grid.values()))) > MOST_CANDIDATES:
+        raise DtexpError(f"tune has {count:,} combinations; the limit is {MOST_CANDIDATES:,}.")
+    return Tuning(**check(Tuning, folds | {"grid": grid}, "tune."))
 
 
 def _cutoff(given: Any) -> Cutoff:
@@ -114,26 +173,35 @@ def import_plugins(modules: Sequence[str], folders: Sequence[str]) -> None:
             ) from None
 
 
-def _choice(group: str, given: Any) -> Choice:
+def _choice(group: str, given: Any, optional: Collection[str] = ()) -> Choice:
     if not isinstance(given, Mapping) or "name" not in given:
         raise DtexpError(f"No {group} is chosen. Add {group}=NAME; `dtexp --help` lists the names.")
     prefix = f"{group}."
     settings = {key: read_mapping(f"{prefix}{key}", value) for key, value in given.items()}
     name = settings.pop("name")
     option = settings.pop("option", None) or name
-    if group == "criterion":
-        if name != "auto":
-            CRITERIA.get(name)
-        return Choice(option, name, check(lambda: None, settings, prefix))
+    owner, supplied = _owner(group, name)
+    common = parameters(DatasetSettings) if group == "dataset" else {}
+    known = {*parameters(owner), *common} - set(supplied)
+    settings = {
+        key: own for key, own in settings.items() if key in known or prefix + key not in optional
+    }
+    shared = {key: settings.pop(key) for key in common if key in settings}
+    checked = check(owner, settings, prefix, supplied)
+    return Choice(
+        option, name, checked | (check(DatasetSettings, shared, prefix) if common else {})
+    )
+
+
+def _owner(group: str, name: str) -> tuple[Callable[..., Any], Collection[str]]:
+    """What declares an option's settings, and those of them that a run supplies itself."""
     if group == "eval":
         if name not in EVALUATIONS:
             raise unknown("eval", name, EVALUATIONS)
-        return Choice(option, name, check(EVALUATIONS[name], settings, prefix))
-    if group == "algo":
-        entry = ALGORITHMS.get(name)
-        return Choice(option, name, check(entry.settings, settings, prefix, entry.supplied))
-    if group == "prune":
-        return Choice(option, name, check(PRUNERS.get(name).settings, settings, prefix))
-    common = {key: settings.pop(key) for key in parameters(DatasetSettings) if key in settings}
-    own = check(DATASETS.get(name).settings, settings, prefix)
-    return Choice(option, name, own | check(DatasetSettings, common, prefix))
+        return EVALUATIONS[name], ()
+    if group == "criterion":
+        if name != "auto":
+            CRITERIA.get(name)
+        return lambda: None, ()
+    entry = {"algo": ALGORITHMS, "prune": PRUNERS, "dataset": DATASETS}[group].get(name)
+    return entry.settings, entry.supplied if group == "algo" else ()

@@ -5,6 +5,7 @@ from typing import Any
 from dtexp.estimators.base import Estimator
 from dtexp.estimators.forest import Forest
 from dtexp.estimators.storage import estimator_of
+from dtexp.estimators.trees import TreeEstimator
 from dtexp.grow.replay import Replay
 from dtexp.jit import Array
 from dtexp.model import Model
@@ -18,6 +19,16 @@ def model_of(learner: Any) -> Model | None:
 def check_settings(learner: Any, X: Any, classes: list[Any]) -> None:
     if isinstance(learner, Estimator):
         learner.check_settings(Schema.infer(X, classes or None))
+
+
+def fit(
+    learner: Any, X: Any, y: Any, extras: dict[str, Any], shared: dict[Any, Any] | None
+) -> None:
+    if shared is not None and type(learner).fit is TreeEstimator.fit:
+        data = X, y, extras.get("sample_weight"), extras.get("groups"), extras.get("times")
+        learner.fit_sharing(data, shared)
+    else:
+        learner.fit(X, y, **extras)
 
 
 def skip_self_testing(learner: Any, chosen: dict[str, float]) -> None:

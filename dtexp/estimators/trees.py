@@ -10,8 +10,7 @@ from dtexp.estimators.single_tree import FitData, SingleTree
 from dtexp.grow.grower import Grower
 from dtexp.jit import Array
 from dtexp.model.combination import Combination
-from dtexp.pruning import Context
-from dtexp.pruning.apply import context_for, grow_and_prune, resolve
+from dtexp.pruning.apply import context_for, grow, prune, resolve
 from dtexp.settings.algorithms import C45Settings, ID3Settings, RegressionTreeSettings, TreeSettings
 from dtexp.settings.pruners import Pruner
 
@@ -25,10 +24,24 @@ class TreeEstimator(SingleTree):
         self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, times: Any = None
     ) -> Self:
         """A pruner's inner splits keep each of `groups` together, and the order of `times`."""
+        return self.fit_sharing((X, y, sample_weight, groups, times), {})
+
+    def fit_sharing(self, data: FitData, shared: dict[Any, Any]) -> Self:
+        """Fits on the same data that differ only in their pruner read it once and grow one tree."""
         settings = self._checked_settings()
-        context, method = self._plan(settings, (X, y, sample_weight, groups, times))
-        pruned, seed = grow_and_prune(context, method), settings["random_state"]
-        return self._keep(X, seed, pruned.tree.schema, [pruned.tree], Combination(), pruning=pruned)
+        method, seed = resolve(settings["prune"], self.task), settings["random_state"]
+        if shared.get("settings") != (others := (type(self), settings | {"prune": None})):
+            shared.clear()
+            shared |= {"settings": others, "grower": self._grower(settings, data)}
+        context = context_for(shared["grower"], method, seed, settings["n_jobs"])
+        if (
+            key := (context.grower.budgets_entropy, context.validation_rows.tobytes())
+        ) not in shared:
+            shared[key] = grow(context)
+        pruned = prune(shared[key], context, method)
+        return self._keep(
+            data[0], seed, pruned.tree.schema, [pruned.tree], Combination(), pruning=pruned
+        )
 
     def set_params(self, **params: Any) -> Self:
         """`prune__alpha` and its like reach a pruner that was given by name too."""
@@ -44,14 +57,14 @@ class TreeEstimator(SingleTree):
         return self.model_.pruned.decisions
 
     def _growing(self, settings: dict[str, Any], data: FitData) -> tuple[Grower, Array]:
-        context, _ = self._plan(settings, data)
+        method = resolve(settings["prune"], self.task)
+        context = context_for(
+            self._grower(settings, data), method, settings["random_state"], settings["n_jobs"]
+        )
         return context.grower, context.rows
 
-    def _plan(self, settings: dict[str, Any], data: FitData) -> tuple[Context, dict[str, Any]]:
-        """The context to grow and prune in, and the pruner with its settings."""
-        method = resolve(settings["prune"], self.task)
-        grower = build_grower(settings, self._read_training(*data, seed=settings["random_state"]))
-        return context_for(grower, method, settings["random_state"], settings["n_jobs"]), method
+    def _grower(self, settings: dict[str, Any], data: FitData) -> Grower:
+        return build_grower(settings, self._read_training(*data, seed=settings["random_state"]))
 
 
 class ID3Classifier(Classifier, TreeEstimator, ID3Settings):

@@ -14,7 +14,7 @@ from dtexp.errors import DtexpError, abridge
 from dtexp.estimators.inputs import sortable
 from dtexp.jit import Array
 from dtexp.resampling import Split, Splitter
-from dtexp.settings.run import USUAL_FOLDS
+from dtexp.settings.run import MOST_ROWS_REPEATED, SWEEP_REPEATS, USUAL_FOLDS
 from dtexp.tree.feature import level_text
 from dtexp.wording import plural
 
@@ -33,6 +33,8 @@ class Plan:
     repeats: int = 1
     notices: list[str] = field(default_factory=list)
     spans: list[tuple[str, str]] = field(default_factory=list)  # each window's first and last time
+    thinned: Array | None = None  # the final model's rows, with eval.train_fraction
+    noisy: Dataset | None = None  # what is learned from, with eval.label_noise
 
     @property
     def tested_rows(self) -> Array:
@@ -47,6 +49,8 @@ class Plan:
 
     @property
     def final_rows(self) -> Any:
+        if self.thinned is not None:
+            return self.thinned
         return self.splits[0][0] if self.tests_final else np.arange(len(self.data.table))
 
 
@@ -54,7 +58,7 @@ def steering_columns(config: Config) -> dict[str, Any]:
     return {f"eval.{key}": config.eval.settings.get(key) for key in ("group", "column")}
 
 
-def plan_evaluation(config: Config, data: Dataset) -> Plan:
+def plan_evaluation(config: Config, data: Dataset, is_compared: bool = False) -> Plan:
     settings, n_rows = config.eval.settings, len(data.table)
     groups, times = (
         None if column is None else data.table[find(column, data.table.columns, key)]
@@ -80,7 +84,7 @@ def plan_evaluation(config: Config, data: Dataset) -> Plan:
     if config.eval.name == "none":
         return Plan(data, splitter, [], "no test")
     if config.eval.name == "cv":
-        return _cross_validation(data, splitter, settings, rng)
+        return _cross_validation(data, splitter, settings, rng, is_compared)
     if config.eval.name == "file":
         return _test_file(data, config, splitter.groups)
     if times is not None:
@@ -112,9 +116,13 @@ def _merged(groups: Array | None, data: Dataset) -> Array | None:
 
 
 def _cross_validation(
-    data: Dataset, splitter: Splitter, settings: dict[str, Any], rng: np.random.Generator
+    data: Dataset,
+    splitter: Splitter,
+    settings: dict[str, Any],
+    rng: np.random.Generator,
+    is_compared: bool,
 ) -> Plan:
-    wanted, repeats = settings["folds"] or USUAL_FOLDS, settings["repeats"]
+    wanted = settings["folds"] or USUAL_FOLDS
     n_folds, notices = min(wanted, splitter.most_folds), []
     if n_folds < 2:
         raise DtexpError("The rows are all copies of one. Set dataset.copies=apart.")
@@ -131,6 +139,8 @@ def _cross_validation(
             )
     if n_folds < wanted:
         notices.append(f"The data allows {n_folds} folds, not {wanted}.")
+    gains = is_compared and n_folds < splitter.most_folds and splitter.n_rows <= MOST_ROWS_REPEATED
+    repeats = settings["repeats"] or (SWEEP_REPEATS if gains else 1)
     splits = [split for _ in range(repeats) for split in splitter.folds(n_folds, rng)]
     times = f"{repeats} × " if repeats > 1 else ""
     kind = "" if splitter.groups is None else " grouped"

@@ -25,6 +25,11 @@ class Fitted(NamedTuple):
     model: Model | None  # unless the learner is another library's
     seconds: float
     decision: Decision  # over all the data's classes
+    tuning: pd.DataFrame | None = None  # its candidates
+
+    @property
+    def choice(self) -> dict[str, Any]:
+        return choice_in(self.tuning)
 
     def deciding(self, decision: Decision) -> "Fitted":
         """With that decision's cut-off, which a model of one class has no use for."""
@@ -35,8 +40,25 @@ class Fitted(NamedTuple):
         return self._replace(model=model, decision=decision)
 
 
-def fit(job: Job, rows: Array, n_jobs: int, is_final: bool, like: Model | None = None) -> Fitted:
-    """A fit `like` a model takes the settings that it chose."""
+def choice_in(tuning: pd.DataFrame | None) -> dict[str, Any]:
+    """The first chosen candidate's settings."""
+    if tuning is None:
+        return {}
+    return dict(tuning[tuning["chosen"]].filter(regex=r"^(algo|prune)\.").iloc[0].items())  # type: ignore[arg-type]
+
+
+def fit(
+    job: Job,
+    rows: Array,
+    n_jobs: int,
+    is_final: bool,
+    like: Model | None = None,
+    shared: dict[Any, Any] | None = None,
+) -> Fitted:
+    """A fit `like` a model takes the settings that it chose.
+
+    Fits on the same rows may keep in `shared` what they have in common.
+    """
     learner = job.new_learner(n_jobs)
     if not is_final:
         runs.skip_self_testing(learner, like.chosen if like else {})
@@ -47,8 +69,12 @@ def fit(job: Job, rows: Array, n_jobs: int, is_final: bool, like: Model | None =
             f"algo={job.config.algo.option} takes no weights. Leave out dataset.weight."
         )
     with stopwatch() as seconds, _refusals_of(job):
-        learner.fit(
-            features, target, **{key: extras[key] for key in extras.keys() & accepted.keys()}
+        runs.fit(
+            learner,
+            features,
+            target,
+            {key: extras[key] for key in extras.keys() & accepted.keys()},
+            shared,
         )
     model = runs.model_of(learner)
     model = model and model.knowing(job.data.notations, job.data.positive)

@@ -20,6 +20,7 @@ from dtexp.estimators.runs import check_settings
 from dtexp.experiment.evaluation import Plan, plan_evaluation, steering_columns
 from dtexp.experiment.scores import Predictions, score
 from dtexp.experiment.sources import own_digest, source_digest
+from dtexp.experiment.spoiling import spoiled
 from dtexp.jit import Array
 from dtexp.model import Model
 from dtexp.model.decision import Decision
@@ -94,9 +95,25 @@ class Job:
         facts = sorted(self.params.items()), names, self.data.name, self.data.digest, code
         return hashlib.sha256(repr(facts).encode()).hexdigest()[:32]
 
+    def with_settings(self, given: dict[str, Any]) -> "Job":
+        config = self.config.with_settings(given)
+        return replace(
+            self, config=replace(config, algo=_with_known_classes(config.algo, self.data))
+        )
+
+    @cached_property
+    def learning(self) -> "Job":
+        """As a learner sees it: with any label noise."""
+        if self.plan.noisy is None:
+            return self
+        return replace(self, plan=replace(self.plan, data=self.plan.noisy, noisy=None))
+
+    def score_in(self, metrics: dict[str, float]) -> float:
+        return metrics.get(f"{'test' if self.plan.splits else 'train'}/{self.metric}", np.nan)
+
     def training_part(self, rows: Array) -> tuple[Any, Any, dict[str, Array]]:
         """The arguments of `fit` for some rows: features, target, and those that go by name."""
-        data, splitter = self.data, self.plan.splitter
+        data, splitter = self.learning.data, self.plan.splitter
         extras = {"groups": splitter.groups, "times": splitter.times}
         given = {key: values[rows] for key, values in extras.items() if values is not None}
         given |= {"sample_weight": data.weights_of(rows)} if data.weight_name else {}
@@ -124,7 +141,8 @@ class Job:
         return factory(**config.algo.settings, **taken)
 
 
-def prepare_job(config: Config) -> Job:
+def prepare_job(config: Config, is_compared: bool = False) -> Job:
+    """A job of a sweep `is_compared`, which takes more evidence than a score does."""
     data = load_dataset(config.dataset.name, config.dataset.settings, steering_columns(config))
     takes = parameters(ALGORITHMS.get(config.algo.name, data.task).load(data.task))
     for group, neutral in (("criterion", "auto"), ("prune", "none")):
@@ -154,15 +172,18 @@ def prepare_job(config: Config) -> Job:
         criterion=criterion,
         run=replace(config.run, metric=config.run.metric or _default_metric(data)),
     )
-    plan = plan_evaluation(config, data)
-    if config.eval.name == "cv" and config.eval.settings["folds"] is None:
-        folds = {"folds": len(plan.splits) // plan.repeats}
+    plan = spoiled(plan_evaluation(config, data, is_compared), config)
+    if config.eval.name == "cv":
+        n_folds = config.eval.settings["folds"] or len(plan.splits) // plan.repeats
+        folds = {"folds": n_folds, "repeats": plan.repeats}
         config = replace(config, eval=replace(config.eval, settings=config.eval.settings | folds))
     job = Job(config, plan)
     _check_metric(job)
     if job.special_codes and "special" not in takes and config.algo.name != "majority":
         raise Unsuited(f"algo={config.algo.option} would take dataset.special's codes for amounts.")
-    check_settings(job.new_learner(1), data.features, data.classes)
+    tried = [{key: each} for key, values in config.tune.grid.items() for each in values]
+    for variant in (job, *map(job.with_settings, tried)):
+        check_settings(variant.new_learner(1), data.features, data.classes)
     if data.classes:  # a weight of the wrong shape is told before there is a run
         class_weights(config.algo.settings.get("class_weight"), data.classes, data.truth, None)
     return job

@@ -18,9 +18,11 @@ from dtexp.experiment.blocks import block_scores
 from dtexp.experiment.fitting import Fitted, decision_for, fit, predict, weights_of
 from dtexp.experiment.job import Job
 from dtexp.experiment.notices import data_notices, decision_notices, learner_notices, model_notices
-from dtexp.experiment.result import Result
+from dtexp.experiment.result import Result, prediction_table
 from dtexp.experiment.scores import Predictions, score, summarised
-from dtexp.experiment.typical import typical_predictions
+from dtexp.experiment.stability import Shape, stability
+from dtexp.experiment.tuning import tuned
+from dtexp.experiment.typical import typical_predictions, with_cutoff
 from dtexp.jit import Array
 from dtexp.model import Model
 from dtexp.model.figures import measures, scoring_notices
@@ -48,6 +50,8 @@ class Fold(NamedTuple):
     baseline: Predictions
     facts: dict[str, Any]
     unseen: dict[str, int]
+    shape: Shape | None
+    tuning: pd.DataFrame | None
 
 
 def run_job(job: Job, on_fit: Callable[[int, int], None] = lambda done, total: None) -> Result:
@@ -59,7 +63,9 @@ def run_job(job: Job, on_fit: Callable[[int, int], None] = lambda done, total: N
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", DtexpNotice)
         on_fit(0, n_fits)
-        final, trained, on_training, typical = _fit_final(job, n_threads if is_large else 1)
+        final, trained, on_training, typical = _fit_final(
+            job.learning, n_threads if is_large else 1
+        )
         model, seconds = final.model, final.seconds
         sizes = measures(model) if model else {}
         n_at_once, n_jobs = n_threads if is_large or seconds > 0.05 else 1, 1
@@ -69,7 +75,7 @@ def run_job(job: Job, on_fit: Callable[[int, int], None] = lambda done, total: N
 
         def test(split: Split) -> Fold:
             return _test(
-                job, split, final if plan.tests_final else _fit_fold(job, split[0], n_jobs)
+                job, split, final if plan.tests_final else _fit_fold(job.learning, split[0], n_jobs)
             )
 
         folds = []
@@ -79,8 +85,11 @@ def run_job(job: Job, on_fit: Callable[[int, int], None] = lambda done, total: N
 
     parts = [fold.predictions for fold in folds]
     tested = summarised(parts, job.decision)
+    baselines = [fold.baseline for fold in folds]
+    constant = summarised(baselines or [_baseline(job, (plan.final_rows,) * 2)], job.decision)
     table = pd.DataFrame(
-        [fold.facts | own for fold, own in zip(folds, tested.by_part, strict=True)]
+        fold.facts | own | {f"baseline_{name}": value for name, value in other.items()}
+        for fold, own, other in zip(folds, tested.by_part, constant.by_part, strict=False)
     )
     table.insert(0, "fold", np.arange(len(folds)) + 1)
     if plan.spans:
@@ -88,9 +97,13 @@ def run_job(job: Job, on_fit: Callable[[int, int], None] = lambda done, total: N
     metrics = {f"test/{name}": value for name, value in (tested.means | tested.spreads).items()}
     metrics |= {f"train/{name}": value for name, value in trained.items()} | sizes
     metrics |= {"time/fit_seconds": seconds, "time/total_seconds": time.perf_counter() - started}
-    baselines = [fold.baseline for fold in folds] or [
-        _baseline(job, (plan.final_rows, plan.final_rows))
-    ]
+    if model and folds:
+        metrics |= {"test/leaves": table["leaves"].mean(), "test/leaves_std": table["leaves"].std()}
+    if len(shapes := [fold.shape for fold in folds if fold.shape]) > 1:
+        metrics |= stability(shapes)
+    metrics |= {
+        f"chosen/{key}": own for key, own in final.choice.items() if isinstance(own, int | float)
+    }
     once = folds[: len(folds) // plan.repeats]
     predictions = Predictions.pooled([fold.predictions for fold in once]) if once else on_training
     assert predictions is not None
@@ -130,7 +143,7 @@ def run_job(job: Job, on_fit: Callable[[int, int], None] = lambda done, total: N
         model,
         {name: float(value) for name, value in metrics.items() if not np.isnan(value)},
         table,
-        summarised(baselines, job.decision).means,
+        constant.means,
         tested.pooled,
         predictions,
         on_training,
@@ -140,12 +153,15 @@ def run_job(job: Job, on_fit: Callable[[int, int], None] = lambda done, total: N
         list(dict.fromkeys(notices)),
         replay,
         permuted,
+        _tuning_table(final, folds),
+        prediction_table(job, parts) if job.config.eval.settings.get("save_predictions") else None,
     )
 
 
 def _fit_final(job: Job, n_jobs: int) -> Final:
     rows = job.plan.final_rows
-    fitted = fit(job, rows, n_jobs, is_final=True)
+    job, tuning = tuned(job, rows, n_jobs)
+    fitted = fit(job, rows, n_jobs, is_final=True)._replace(tuning=tuning)
     own = predict(job, fitted, rows)
     share = job.config.cutoff.share
     typical = typical_predictions(job, fitted, rows, own, n_jobs) if fitted.model or share else own
@@ -161,11 +177,19 @@ def _fit_final(job: Job, n_jobs: int) -> Final:
 
 
 def _fit_fold(job: Job, rows: Array, n_jobs: int) -> Fitted:
-    fitted = fit(job, rows, n_jobs, is_final=False)
-    if job.config.cutoff.share is None:
-        return fitted
-    typical = typical_predictions(job, fitted, rows, predict(job, fitted, rows), n_jobs)
-    return fitted.deciding(decision_for(job, typical))
+    job, tuning = tuned(job, rows, n_jobs)
+    fitted = fit(job, rows, n_jobs, is_final=False)._replace(tuning=tuning)
+    return with_cutoff(job, fitted, rows, n_jobs)
+
+
+def _tuning_table(final: Fitted, folds: list[Fold]) -> pd.DataFrame | None:
+    """The final model's candidates, then each fold's."""
+    if final.tuning is None:
+        return None
+    tables = {"final": final.tuning} | {
+        str(at): fold.tuning for at, fold in enumerate(folds, 1) if fold.tuning is not final.tuning
+    }
+    return pd.concat(tables, names=["fold"]).reset_index(0)
 
 
 def _with_profile(job: Job, model: Model, typical: Predictions) -> Model:
@@ -214,4 +238,6 @@ def _test(job: Job, split: Split, fitted: Fitted) -> Fold:
         "leaves": model and model.n_leaves,
     }
     unseen = model.schema.count_unseen(features) if model else {}
-    return Fold(predict(job, fitted, test, features), _baseline(job, split), facts, unseen)
+    shape = Shape.of(model) if model and model.is_one_tree else None
+    predictions, constant = predict(job, fitted, test, features), _baseline(job, split)
+    return Fold(predictions, constant, facts | fitted.choice, unseen, shape, fitted.tuning)

@@ -6,7 +6,7 @@ every new file would seem to have moved.
 
 import numpy as np
 
-from dtexp.experiment.fitting import Fitted, fit, predict
+from dtexp.experiment.fitting import Fitted, decision_for, fit, predict
 from dtexp.experiment.job import Job
 from dtexp.experiment.scores import Predictions
 from dtexp.jit import Array
@@ -31,6 +31,14 @@ def typical_predictions(
         if model.is_readable or _has_crowded_leaves(job, model, rows):
             return own
     return (len(rows) >= FEWEST_ROWS and _held_out(job, fitted, rows, n_jobs)) or own
+
+
+def with_cutoff(job: Job, fitted: Fitted, rows: Array, n_jobs: int) -> Fitted:
+    """With the one that flags any `cutoff.share` of rows like those that it learned from."""
+    if job.config.cutoff.share is None:
+        return fitted
+    typical = typical_predictions(job, fitted, rows, predict(job, fitted, rows), n_jobs)
+    return fitted.deciding(decision_for(job, typical))
 
 
 def _as_if_new(job: Job, fitted: Fitted, rows: Array, own: Predictions) -> Predictions:

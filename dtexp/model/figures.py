@@ -60,7 +60,8 @@ def series(model: Model) -> dict[str, Array]:
     if model.pruning is None:
         return model.curves
     steps = pruning_sequence(model)[["leaves", "train_error", "estimated_error", "alpha"]]
-    return {f"pruning/{name}": steps[name].to_numpy() for name in steps.dropna(axis=1)}
+    # MLflow's tables show a series' last step, which must not pass for the chosen tree's figure.
+    return {f"tree_by_step/{name}": steps[name].to_numpy() for name in steps.dropna(axis=1)}
 
 
 def importances(model: Model) -> Array:

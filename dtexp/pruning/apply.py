@@ -43,11 +43,17 @@ def context_for(grower: Grower, method: dict[str, Any], seed: int, n_jobs: int |
     return Context(grower, rows[~held], rows[held], seed, n_jobs)
 
 
-def grow_and_prune(context: Context, method: dict[str, Any]) -> Pruned:
-    grower, training = context.grower, context.training
-    tree, rows = grower.grow(context.rows, n_jobs=context.n_jobs), grower.rows_used(context.rows)
-    tree = grower.with_least_leaves(tree, rows)
+def grow(context: Context) -> Tree:
+    grower = context.grower
+    tree = grower.grow(context.rows, n_jobs=context.n_jobs)
+    tree = grower.with_least_leaves(tree, grower.rows_used(context.rows))
     grower.check_first_split(tree)
+    return tree
+
+
+def prune(tree: Tree, context: Context, method: dict[str, Any]) -> Pruned:
+    """By the method, and then as the constraints ask."""
+    grower, training = context.grower, context.training
     pruned = prune_by(tree, context, method)
     if grower.first_split is not None:
         pruned = pruned.keeping_root()
@@ -55,7 +61,11 @@ def grow_and_prune(context: Context, method: dict[str, Any]) -> Pruned:
     if training.monotone and (training.own_ranks or nodes.fitted is not None):
         nodes = with_monotone_estimates(nodes, training.directions)
     if training.own_ranks:
-        values, weights = training.own_values, training.weights
+        values, rows, weights = (
+            training.own_values,
+            grower.rows_used(context.rows),
+            training.weights,
+        )
         nodes = replace(
             nodes, reached=count_classes(nodes, training, values, rows, weights, stand_in)
         )

@@ -9,7 +9,7 @@ import numpy as np
 from markupsafe import Markup
 
 from dtexp.jit import Array
-from dtexp.report.templates import render
+from dtexp.report.templates import PALETTE, render
 
 MOST_POINTS = 300
 
@@ -58,7 +58,7 @@ class Axis:
                 if self.high > 8 * self.low
                 else (1, 2, 3, 4, 6, 8)
             )
-            values = [factor * 10.0**power for power in range(10) for factor in factors]
+            values = [factor * 10.0**power for power in range(-10, 10) for factor in factors]
         else:
             rough = (self.high - self.low) / 6
             step = min(
@@ -74,6 +74,21 @@ class Axis:
         ]
 
 
+def _colour(at: int, series: Series) -> int:
+    return (at if series.colour is None else series.colour) % len(PALETTE)
+
+
+def _legend(series: Sequence[Series], width: float) -> list[list[tuple[str, int]]]:
+    """Lines of names with their colours."""
+    lines: list[list[tuple[str, int]]] = [[]]
+    for at, each in enumerate(series):
+        names = [each.name, *(name for name, _ in lines[-1])]
+        if each.name and lines[-1] and sum(6 * len(name) + 24 for name in names) > width:
+            lines.append([])
+        lines[-1] += [(each.name, _colour(at, each))] * bool(each.name)
+    return lines
+
+
 class Chart:
     def __init__(
         self,
@@ -83,10 +98,12 @@ class Chart:
         log_x: bool = False,
         size: tuple[int, int] = (440, 290),
     ) -> None:
-        self.series, self.size = series, size
+        self.series, self.legend = series, _legend(series, size[0] - 76)
+        top = 14 * len(self.legend) + 14
+        self.size = size = size[0], size[1] + top - 28
         xs, ys = (np.concatenate([np.asarray(each[at], float) for each in series]) for at in (1, 2))
         self.x = Axis.spanning(x_title, xs, 62, size[0] - 14, log_x)
-        self.y = Axis.spanning(y_title, ys, size[1] - 42, 28)
+        self.y = Axis.spanning(y_title, ys, size[1] - 42, top)
 
     def svg(self, notes: Sequence[tuple[float, float, str]] = ()) -> Markup:
         """`notes` are texts beside points."""
@@ -100,49 +117,26 @@ class Chart:
             points = list(
                 zip(self.x.at(x[kept]).tolist(), self.y.at(y[kept]).tolist(), labels, strict=True)
             )
-            drawn.append((each, points, at if each.colour is None else each.colour))
+            drawn.append((each, points, _colour(at, each)))
         placed = [(self.x.at(x), self.y.at(y), text) for x, y, text in notes]
         return Markup(
-            render("chart.svg", x=self.x, y=self.y, size=self.size, drawn=drawn, notes=placed)
+            render(
+                "chart.svg",
+                x=self.x,
+                y=self.y,
+                size=self.size,
+                drawn=drawn,
+                notes=placed,
+                legend=self.legend,
+            )
         )
 
 
-def critical_difference_diagram(
-    names: Sequence[str], ranks: Sequence[float], difference: float
-) -> Markup:
-    """Learners on a line of mean ranks, best first; a bar joins those not shown to differ."""
-    n_left, margin = math.ceil(len(names) / 2), 20 + 6.6 * (max(map(len, names)) + 7)
+def rank_diagram(names: Sequence[str], ranks: Sequence[float], are_out: Sequence[bool]) -> Markup:
+    """A line for each learner, best first, with a dot at its mean rank."""
+    margin = 20 + 6.8 * max(map(len, names))
     axis = Axis("", 1, len(names), margin, margin + 420)
-    lasts = [
-        max(at for at, other in enumerate(ranks) if other - rank <= difference) for rank in ranks
-    ]
-    groups = [
-        (first, last)
-        for first, last in enumerate(lasts)
-        if last > first and last not in lasts[:first]
-    ]
-    top = 72 + 7 * len(groups)
-    learners = [
-        (
-            name,
-            rank,
-            axis.at(rank),
-            at < n_left,
-            top + 19 * (at if at < n_left else len(names) - 1 - at),
-        )
-        for at, (name, rank) in enumerate(zip(names, ranks, strict=True))
-    ]
-    return Markup(
-        render(
-            "ranks.svg",
-            axis=axis,
-            marks=[
-                (axis.at(rank), rank) for rank in range(1, len(names) + 1, 1 + len(names) // 22)
-            ],
-            learners=learners,
-            bars=[(axis.at(ranks[first]), axis.at(ranks[last])) for first, last in groups],
-            difference=difference,
-            difference_end=min(axis.at(1 + difference), axis.end),
-            size=(round(2 * margin + 420), top + 19 * n_left),
-        )
-    )
+    marks = [(axis.at(rank), rank) for rank in range(1, len(names) + 1, 1 + len(names) // 22)]
+    learners = list(zip(names, ranks, axis.at(ranks), are_out, strict=True))
+    size = round(axis.end + 110), 50 + 19 * len(names)
+    return Markup(render("ranks.svg", axis=axis, marks=marks, learners=learners, size=size))

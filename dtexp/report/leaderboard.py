@@ -1,108 +1,72 @@
-"""Leaderboards as text: for the terminal, Markdown and LaTeX, or as one table for CSV."""
-
-import re
-from collections.abc import Iterator
+"""Leaderboards with their figures rounded for reading, or as one table for CSV."""
 
 import numpy as np
 import pandas as pd
 
-from dtexp.analysis.comparison import Board
-from dtexp.errors import printable
+from dtexp.analysis.board import Board
+from dtexp.analysis.pairing import short_label
+from dtexp.report.formats import Exhibit
 from dtexp.report.summary import score_text
-from dtexp.report.text import aligned
+from dtexp.settings.run import IN_TARGET_UNITS
 from dtexp.wording import cases
 
-_LATEX = {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",
-    "]": "{]}",
-    "–": "--",
-}
+
+def exhibit_of(board: Board) -> Exhibit:
+    return Exhibit(board.title, cells(board), len(board.keys), board.verdict)
 
 
 def cells(board: Board) -> list[list[str]]:
-    """A header and rows, with figures rounded for reading."""
+    """A header and rows, with figures rounded for reading. The CSV file has more columns."""
     table = board.table.dropna(axis=1, how="all")
+    left_out = [f"{board.metric}_low", f"{board.metric}_high", "behind_high"]
+    left_out += ["p_value"] * ("behind" in table)
     columns = [[key, *table[key]] for key in board.keys]
-    for name in table.columns.drop([*board.keys, "ci_high"], errors="ignore"):
-        values = table[name].tolist()
-        if name == "ci_low":
-            bounds = zip(values, table["ci_high"], strict=True)
-            columns.append(
-                [
-                    "95% interval",
-                    *(
-                        " to ".join(score_text(board.metric, end) for end in pair)
-                        for pair in bounds
-                    ),
-                ]
-            )
-        elif name == "p_value":
-            columns.append(
-                [
-                    name,
-                    "best",
-                    *("<0.001" if value < 0.001 else f"{value:.3f}" for value in values[1:]),
-                ]
-            )
-        elif name == "run":
-            columns.append([name, *(value[:8] for value in values)])
-        elif name == "leaves":
-            columns.append(
-                [name, *("–" if np.isnan(value) else cases(round(value, 1)) for value in values)]
-            )
-        else:
-            columns.append([name, *(score_text(name, value) for value in values)])
+    columns += [
+        _column(board, name)
+        for name in table.columns.drop([*board.keys, *left_out], errors="ignore")
+    ]
     return [list(row) for row in zip(*columns, strict=True)]
 
 
-def as_text(board: Board, most_rows: int | None = None) -> Iterator[str]:
-    rows = cells(board)
-    yield from aligned(rows[: most_rows + 1] if most_rows else rows, range(len(board.keys)))
-    if most_rows and len(rows) - 1 > most_rows:
-        yield f"… and {len(rows) - 1 - most_rows:,} more; `dtexp compare` lists them all"
-
-
-def as_markdown(board: Board) -> Iterator[str]:
-    def literal(text: str) -> str:
-        return re.sub(r"([\\`*\[\]<>&|~$]|\b_|_\b)", r"\\\1", printable(text))
-
-    header, *rows = [[literal(cell) for cell in row] for row in cells(board)]
-    rule = ["---" if at < len(board.keys) else "---:" for at in range(len(header))]
-    yield from (f"**{literal(board.title)}**", "")
-    yield from (f"| {' | '.join(row)} |" for row in (header, rule, *rows))
-    yield from ("", " ".join(map(literal, board.verdict)))
-
-
-def as_latex(board: Board) -> Iterator[str]:
-    def literal(text: str) -> str:
-        return re.sub(
-            r"[\\~^<>|\[\]–&%$#_{}]",
-            lambda found: _LATEX.get(found[0], "\\" + found[0]),
-            printable(text),
+def _column(board: Board, name: str) -> list[str]:
+    values, places = board.table[name].tolist(), _places(board)
+    if name == "behind_low":
+        bounds = zip(values, board.table["behind_high"], strict=True)
+        name, texts = (
+            "interval",
+            [f"{low:z,.{places}f} to {high:z,.{places}f}" for low, high in bounds],
         )
+    elif name == "behind":
+        texts = [f"{value:z,.{places}f}" for value in values]
+    elif name == "p_value":
+        texts = ["<0.001" if value < 0.001 else f"{value:.3f}" for value in values]
+    elif name == "ruled_out":
+        texts = ["yes" if value else "no" for value in values]
+    elif name in ("wins", "ties", "losses"):
+        texts = list(map(str, values))
+    elif name == "run":
+        return [name, *(value[:8] for value in values)]
+    elif name == "leaves":
+        return [name, *("–" if np.isnan(value) else cases(round(value, 1)) for value in values)]
+    else:
+        return [name, *(score_text(name, value) for value in values)]
+    return [name, "best" if name == "ruled_out" else "", *texts[1:]]  # each is against the first
 
-    header, *rows = [" & ".join(map(literal, row)) + r" \\" for row in cells(board)]
-    alignment = ("l" * len(board.keys)).ljust(len(cells(board)[0]), "r")
-    yield from (
-        r"\begin{table}",
-        r"\centering",
-        rf"\caption{{{literal(board.title)}. {literal(' '.join(board.verdict))}}}",
+
+def _places(board: Board) -> int:
+    """The decimals of the best score, so that a gap reads in the same ones."""
+    best = abs(board.table[board.metric][0])
+    return (
+        max(3 - int(np.floor(np.log10(best))), 0) if board.metric in IN_TARGET_UNITS and best else 3
     )
-    yield from (
-        rf"\begin{{tabular}}{{{alignment}}}",
-        r"\hline",
-        header,
-        r"\hline",
-        *rows,
-        r"\hline",
-    )
-    yield from (r"\end{tabular}", r"\end{table}")
+
+
+def point_names(board: Board) -> list[str]:
+    """Short labels for charts. An option speaks for itself, and a setting's value does not."""
+    return [
+        " ".join(short_label(key, value) for key, value in row.items() if value)
+        for row in board.table[board.keys].to_dict("records")
+    ]
 
 
 def as_one_table(boards: list[Board]) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """A run's result in a screenful of lines."""
 
+import json
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ import pandas as pd
 
 from dtexp.data import Dataset
 from dtexp.errors import abridge, printable
+from dtexp.experiment.fitting import choice_in
 from dtexp.experiment.result import Result
 from dtexp.model.figures import size_text
 from dtexp.report.listings import listing_lines
@@ -171,6 +173,24 @@ def score_lines(result: Result) -> Iterator[str]:
         )
     if len(result.job.plan.spans) > 1:
         yield from _window_lines(result)
+    if "test/same_root" in (metrics := result.metrics):
+        yield (
+            f"the folds' trees: {metrics['test/leaves']:,.1f} ± {metrics['test/leaves_std']:,.1f} "
+            f"leaves; {metrics['test/same_root']:.0%} share a root, and two have "
+            f"{metrics['test/same_columns']:.0%} of their columns in common"
+        )
+    for key, value in choice_in(result.tuning).items():
+        line = f"tuned {key}={as_setting(value)}"
+        if len(result.folds) > 1:
+            counts = result.tuning[result.tuning["chosen"]][key][1:].map(as_setting).value_counts()  # type: ignore[index]
+            line += "; the folds chose " + abridge(
+                (f"{own} ({n}×)" for own, n in counts.items()), 6
+            )
+        yield printable(line)
+
+
+def as_setting(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _window_lines(result: Result) -> Iterator[str]:

@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from dtexp.analysis.comparison import Board
+from dtexp.analysis.board import Board
+from dtexp.analysis.studies import curves, numeric_keys
 from dtexp.export.spreadsheet import write_table
-from dtexp.report.charts import Chart, Series, critical_difference_diagram
-from dtexp.report.leaderboard import as_markdown, as_one_table, cells
+from dtexp.report.charts import Chart, Series, rank_diagram
+from dtexp.report.leaderboard import as_one_table, cells, exhibit_of, point_names
+from dtexp.report.studies import curve_charts
 from dtexp.report.summary import score_text
 from dtexp.report.templates import render
 from dtexp.settings.run import HIGHER_IS_BETTER
@@ -16,23 +18,32 @@ from dtexp.settings.run import HIGHER_IS_BETTER
 MOST_NOTES = 6
 
 
-def write_sweep_report(name: str, boards: list[Board], folder: Path) -> None:
+def write_sweep_report(
+    name: str, boards: list[Board], lapses: dict[str, list[str]], folder: Path
+) -> None:
+    """`lapses` has the lines on jobs that were skipped or failed, under those headings."""
     write_table(folder / "leaderboard.csv", as_one_table(boards), mark=True)
-    sections = [_section(board) for board in sorted(boards, key=lambda board: board.ranks is None)]
+    sections = [_section(board) for board in sorted(boards, key=lambda board: not board.sets)]
+    charts = [
+        each for key in numeric_keys(boards) for each in curve_charts(curves(boards, key), key)
+    ]
     texts = {
-        "verdict.md": "\n\n".join("\n".join(as_markdown(board)) for board in boards) + "\n",
-        "report.html": render("sweep.html", title=name, sections=sections),
+        "verdict.md": "\n\n".join("\n".join(exhibit_of(board).as_markdown()) for board in boards)
+        + "\n",
+        "report.html": render(
+            "sweep.html", title=name, sections=sections, lapses=lapses, curves=charts
+        ),
     }
     if sections[0]["diagram"]:
-        texts["critical_difference.svg"] = sections[0]["diagram"]
+        texts["ranks.svg"] = sections[0]["diagram"]
     for file, text in texts.items():
         (folder / file).write_text(text, encoding="utf-8")
 
 
 def _section(board: Board) -> dict[str, Any]:
-    names = [" ".join(filter(None, row)) for row in board.table[board.keys].to_numpy().tolist()]
-    diagram = board.ranks and critical_difference_diagram(
-        names, board.table["mean_rank"].tolist(), board.ranks.critical_difference
+    names, table = point_names(board), board.table
+    diagram = board.sets and rank_diagram(
+        names, table["mean_rank"].tolist(), table["ruled_out"].tolist()
     )
     return {
         "title": board.title,

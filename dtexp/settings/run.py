@@ -1,6 +1,6 @@
 """Settings of evaluation, of tracking and of the run itself."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from msgspec import Meta
 
@@ -17,25 +17,37 @@ HIGHER_IS_BETTER = (
     "r2",
 )
 LOWER_IS_BETTER = ("log_loss", "brier", "cost", "rmse", "mae")
+OF_PROBABILITIES = ("roc_auc", "ks", "average_precision", "log_loss", "brier")
+IN_TARGET_UNITS = ("rmse", "mae")
 USUAL_FOLDS = 10
+SWEEP_REPEATS, MOST_ROWS_REPEATED = 5, 5000
 METRICS = HIGHER_IS_BETTER + LOWER_IS_BETTER
 
 
 @settings
-class CrossValidation:
+class Testing:
+    """The first two change what is learned from, and never a test row."""
+
+    train_fraction: Annotated[float, Meta(gt=0, le=1)] = 1.0
+    label_noise: Annotated[float, Meta(ge=0, le=1)] = 0.0
+    save_predictions: bool = False
+
+
+@settings
+class CrossValidation(Testing):
     folds: Folds | None = None  # as many as the rows is leave-one-out
-    repeats: Annotated[int, Meta(ge=1, le=1000)] = 1
+    repeats: Annotated[int, Meta(ge=1, le=1000)] | None = None
     group: Name | None = None
 
 
 @settings
-class Holdout:
+class Holdout(Testing):
     test_fraction: Fraction = 0.25
     group: Name | None = None
 
 
 @settings
-class OutOfTime:
+class OutOfTime(Testing):
     """The test part is the rows from `start` on, or else the latest `test_fraction` of them.
 
     It is divided into `windows`, each tested by a model of all earlier rows.
@@ -49,7 +61,7 @@ class OutOfTime:
 
 
 @settings
-class TestFile:
+class TestFile(Testing):
     path: str
     sheet: Name | None = None
 
@@ -78,6 +90,19 @@ class Cutoff:
     @property
     def given(self) -> dict[str, float]:
         return {f"cutoff.{key}": value for key, value in vars(self).items() if value is not None}
+
+
+@settings
+class Tuning:
+    """`grid` has the values to try for each dotted key."""
+
+    folds: Folds = 5
+    grid: dict[str, list[Any]]
+
+    @property
+    def given(self) -> dict[str, Any]:
+        own = {"folds": self.folds} | self.grid if self.grid else {}
+        return {f"tune.{key}": value for key, value in own.items()}
 
 
 @settings

@@ -18,13 +18,8 @@ from dtexp.settings.versions import FORMAT_VERSION
 from dtexp.tracking.model import write_mlflow_model
 
 MOST_TEXT_NODES = 20_000
-_NUMBERS_ONLY = (
-    "folds",
-    "pruning",
-    "lift",
-    "cutoffs",
-    "blocks",
-)  # so Excel needs no byte-order mark
+# Excel needs no byte-order mark for these.
+_NUMBERS_ONLY = ("folds", "pruning", "lift", "cutoffs", "blocks")
 
 
 def write_artifacts(result: Result, folder: Path) -> None:
@@ -37,8 +32,12 @@ def write_artifacts(result: Result, folder: Path) -> None:
     plain = job.config.as_plain() | about
     texts = {"config.yaml": yaml.safe_dump(plain, allow_unicode=True, sort_keys=False)}
     tables = {"folds": result.folds, "columns": column_table(job.data)}
-    if result.blocks is not None:
-        tables["blocks"] = result.blocks
+    optional = {
+        "blocks": result.blocks,
+        "tuning": result.tuning,
+        "predictions": result.saved_predictions,
+    }
+    tables |= {name: table for name, table in optional.items() if table is not None}
     if classes:
         tables["confusion"] = performance.confusion_table(result.predictions, classes)
         tables["classes"] = performance.class_table(result.predictions, classes)

@@ -34,7 +34,7 @@ def choose_run(store: Store, reference: str) -> tuple[Run, str]:
 
 def _best_of(store: Store, sweep: Run) -> tuple[Run, str]:
     entries = entries_of(store, [sweep])
-    boards = [board for board in compare(entries) if board.ranks is None] if entries else []
+    boards = [board for board in compare(entries) if not board.sets] if entries else []
 
     def refusal(reason: str, rows: int) -> DtexpError:
         choices = [

@@ -2,7 +2,7 @@
 
 import shutil
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -24,10 +24,11 @@ def run_logged(
     job: Job,
     store: Store | None,
     parent_id: str | None = None,
+    swept: Sequence[str] = (),
     on_fit: Callable[[int, int], None] = lambda done, total: None,
 ) -> Result:
     """Run and log a job. If the store is away, the result is kept for `dtexp sync`."""
-    record, reason = opening_record(job), "The tracking store does not answer."
+    record, reason = opening_record(job, swept), "The tracking store does not answer."
     record.tags |= {writing.PARENT_TAG: parent_id} if parent_id else {}
     try:
         record.run_id = writing.start_run(store, record.name, record.tags) if store else None

@@ -1,13 +1,19 @@
 """A run as plain values, ready to be logged now or, if the store is away, later."""
 
+import hashlib
 import json
+import platform
 import re
+from collections.abc import Sequence
+from functools import cache
+from importlib import metadata
 from typing import Any
 
 import msgspec
 import numpy as np
 
 import dtexp
+from dtexp.analysis.pairing import short_label
 from dtexp.experiment.job import Job
 from dtexp.experiment.result import Result
 from dtexp.model import figures
@@ -16,6 +22,8 @@ MOST_STEPS = 200  # of a series in MLflow; pruning.csv has them all
 
 JOB_TAG, SWEEP_TAG, FILES_TAG = "dtexp.job", "dtexp.sweep", "dtexp.files"
 DATA_TAG, NAME_TAG, VERSION_TAG = "dtexp.data", "dtexp.data_name", "dtexp.version"
+TRIAL_TAG = "dtexp.trial"  # equal for runs on the same data and test rows
+LIBRARY_TAG, LIBRARIES = "version.", ("numba", "numpy", "pandas", "scikit-learn", "scipy")
 MONITOR_TAG = "dtexp.monitor"  # of a check of new rows: alert or steady
 
 
@@ -36,6 +44,13 @@ class RunRecord(msgspec.Struct):
     run_id: str | None = None
 
 
+@cache
+def versions() -> dict[str, str]:
+    """Of all that a result may depend on."""
+    own = {"dtexp": dtexp.__version__, "python": platform.python_version()}
+    return own | {name: metadata.version(name) for name in LIBRARIES}
+
+
 def param_text(value: Any) -> str:
     return (
         json.dumps(value, ensure_ascii=False, default=str)
@@ -44,7 +59,7 @@ def param_text(value: Any) -> str:
     )
 
 
-def opening_record(job: Job) -> RunRecord:
+def opening_record(job: Job, swept: Sequence[str] = ()) -> RunRecord:
     """What is known before any fitting."""
     data, config = job.data, job.config
     problem = (data.digest, data.target_name, data.task, data.positive, data.weight_name)
@@ -53,10 +68,21 @@ def opening_record(job: Job) -> RunRecord:
         JOB_TAG: job.identity,
         DATA_TAG: " ".join(map(str, problem)),
     }
-    tags[NAME_TAG] = data.name
+    tags[NAME_TAG], trial = data.name, hashlib.sha256(tags[DATA_TAG].encode())
+    for _, test in job.plan.splits:
+        trial.update(test.astype("<i8").tobytes())
+    tags[TRIAL_TAG] = trial.hexdigest()[:12]
+    tags |= {f"{LIBRARY_TAG}{name}": own for name, own in versions().items()}
     source = str(config.dataset.settings.get("path") or f"dtexp:{config.dataset.name}")
     params = {key: param_text(value) for key, value in job.params.items()}
-    return RunRecord(job.name, params, tags, Input(data.name, data.digest, source, len(data.table)))
+    # What tells a sweep's runs apart comes first, as a table cuts a long name short.
+    apart = [
+        key
+        for key in swept
+        if key in params and key not in ("dataset", "dataset.path", "algo", "prune")
+    ]
+    name = " ".join([*(short_label(key, params[key]) for key in apart), job.name])
+    return RunRecord(name, params, tags, Input(data.name, data.digest, source, len(data.table)))
 
 
 def completed(record: RunRecord, result: Result, files: list[str]) -> RunRecord:

@@ -1,18 +1,55 @@
 """A stored run's job again, on its data."""
 
+import math
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from dtexp.config.parsing import Config, parse
 from dtexp.errors import DtexpError, DtexpNotice
 from dtexp.experiment.job import Job, prepare_job
+from dtexp.settings.run import Tracking
 from dtexp.settings.versions import FORMAT_VERSION
-from dtexp.tracking.stored import StoredRun
+from dtexp.tracking.record import LIBRARY_TAG, SWEEP_TAG, VERSION_TAG, versions
+from dtexp.tracking.stored import StoredRun, is_path
+
+if TYPE_CHECKING:
+    from dtexp.tracking.reading import Run
+
+
+def sweep_named(reference: str, tracking: Tracking) -> "Run | None":
+    if is_path(reference):
+        return None
+    from dtexp.tracking.reading import find_run
+    from dtexp.tracking.store import open_store
+
+    run = find_run(open_store(tracking, create=False), reference)
+    return run if SWEEP_TAG in run.data.tags else None
+
+
+def mismatch(earlier: "Run", metrics: dict[str, float]) -> str | None:
+    """In words, the first figure that is not as it was, and the versions that have changed."""
+    before, tags = (
+        earlier.data.metrics,
+        {f"{LIBRARY_TAG}dtexp": earlier.data.tags[VERSION_TAG]} | earlier.data.tags,
+    )
+    for name in sorted(key for key in before if key.startswith(("test/", "train/", "tree/"))):
+        if not math.isclose(
+            before[name], now := metrics.get(name, math.nan), rel_tol=1e-9, abs_tol=1e-12
+        ):
+            changes = [
+                f"{library} {old} is now {new}"
+                for library, new in versions().items()
+                if (old := tags.get(LIBRARY_TAG + library, new)) != new
+            ]
+            figures = f"{name} was {before[name]:.6g} and is {now:.6g}"
+            return f"{earlier.info.run_name}: {'; '.join([figures, *changes])}."
+    return None
 
 
 def job_of(

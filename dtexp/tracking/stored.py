@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import yaml
 
@@ -20,30 +20,45 @@ from dtexp.settings.run import USUAL_FOLDS, Tracking
 from dtexp.settings.versions import VERSION_1_ALGO, VERSION_1_PEP
 from dtexp.tracking.place import data_files
 
+if TYPE_CHECKING:
+    from dtexp.tracking.reading import Run
+    from dtexp.tracking.store import Store
+
+
+def is_path(reference: str) -> bool:
+    return Path(reference).suffix == ".json" or Path(reference).expanduser().is_file()
+
 
 @dataclass(frozen=True)
 class StoredRun:
     file: Callable[[str], Path]
     tracking: Tracking
     name: str | None = None  # unless it was given by its path, as also the next
-    run_id: str | None = None
+    run: "Run | None" = None
 
     @classmethod
     def find(cls, reference: str, tracking: Tracking) -> "StoredRun":
         """`reference` is a run id, a unique start of one, `last`, or the path of a model.json."""
         path = Path(reference).expanduser()
-        if path.suffix == ".json" or path.is_file():
+        if is_path(reference):
             return cls(
                 lambda name: path if name == "model.json" else path.with_name(name), tracking
             )
         # MLflow takes seconds to import, and a path needs none of it.
         from dtexp.tracking.choosing import choose_run
-        from dtexp.tracking.reading import artifact
         from dtexp.tracking.store import open_store
 
         store = open_store(tracking, create=False)
         run, name = choose_run(store, reference)
-        return cls(partial(artifact, store, run), tracking, name, run.info.run_id)
+        return cls.of(store, run, tracking, name)
+
+    @classmethod
+    def of(
+        cls, store: "Store", run: "Run", tracking: Tracking, name: str | None = None
+    ) -> "StoredRun":
+        from dtexp.tracking.reading import artifact
+
+        return cls(partial(artifact, store, run), tracking, name, run)
 
     @property
     def title(self) -> str:

@@ -4,10 +4,10 @@ import math
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from typing import NamedTuple
 
-from dtexp.config.parsing import Config
 from dtexp.errors import DtexpError
-from dtexp.experiment.job import prepare_job
+from dtexp.experiment.job import Job
 from dtexp.passwords import redact
 from dtexp.registry import Unsuited
 from dtexp.settings.run import Tracking
@@ -17,36 +17,44 @@ from dtexp.tracking.store import TrackingError, open_store
 from dtexp.tracking.sweeps import Outcome, Parent, parent_of
 
 
-def run_sweep_job(
-    configure: Callable[[], Config], tracking: Tracking, number: int, label: str
-) -> float:
-    """Return the job's score, or NaN. A failure is reported to the parent run, not raised."""
-    parent, score = None, math.nan
+class Ran(NamedTuple):
+    metrics: dict[str, float]
+    score: float = math.nan
+    outcome: Outcome | None = None
+
+
+def run_sweep_job(prepare: Callable[[], Job], tracking: Tracking, number: int, label: str) -> Ran:
+    """A failure is reported to the parent run, not raised."""
+    parent = None
     with suppress(TrackingError):
         parent = parent_of(open_store(tracking), tracking.sweep or "")
     try:
-        score, outcome = _run(configure(), parent, label)
+        ran = _run(prepare(), parent, label)
     except Unsuited as reason:
-        outcome = Outcome("skipped", label, str(reason).partition("\n")[0])
+        ran = Ran({}, outcome=Outcome("skipped", label, str(reason).partition("\n")[0]))
     except (DtexpError, OSError) as problem:
-        outcome = Outcome("failed", label, redact(str(problem)))
+        ran = Ran({}, outcome=Outcome("failed", label, redact(str(problem))))
     except Exception:
-        outcome = Outcome("failed", label, redact(traceback.format_exc(limit=-3).strip()))
+        ran = Ran(
+            {}, outcome=Outcome("failed", label, redact(traceback.format_exc(limit=-3).strip()))
+        )
     if parent:
         with suppress(TrackingError):
-            parent.report(number, outcome)
-    return score
+            parent.report(number, ran.outcome)
+    return ran
 
 
-def _run(config: Config, parent: Parent | None, label: str) -> tuple[float, Outcome | None]:
-    job = prepare_job(config)
-    if parent and config.run.resume:
+def _run(job: Job, parent: Parent | None, label: str) -> Ran:
+    if parent and job.config.run.resume:
         with suppress(TrackingError):
             if earlier := find_finished(parent.store, job.identity):
-                scores = earlier.data.metrics
-                score = scores.get(
-                    f"test/{job.metric}", scores.get(f"train/{job.metric}", math.nan)
+                metrics = earlier.data.metrics
+                return Ran(
+                    metrics, job.score_in(metrics), Outcome("reused", label, earlier.info.run_id)
                 )
-                return score, Outcome("reused", label, earlier.info.run_id)
-    result = run_logged(job, parent.store, parent.run_id) if parent else run_logged(job, None)
-    return result.score, None
+    result = (
+        run_logged(job, parent.store, parent.run_id, parent.swept)
+        if parent
+        else run_logged(job, None)
+    )
+    return Ran(result.metrics, result.score)

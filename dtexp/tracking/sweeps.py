@@ -3,8 +3,9 @@
 import json
 import time
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import pandas as pd
@@ -16,10 +17,10 @@ from dtexp.errors import DtexpError, DtexpNotice
 from dtexp.tracking import writing
 from dtexp.tracking.reading import FINISHED, MissingArtifact, artifact
 from dtexp.tracking.record import DATA_TAG, FILES_TAG, JOB_TAG, NAME_TAG, SWEEP_TAG, VERSION_TAG
-from dtexp.tracking.store import Store, reaching
+from dtexp.tracking.store import Store, TrackingError, reaching
 
 PROGRESS_METRIC, OUTCOME_TAG = "sweep/job_ended", "dtexp.outcome."
-JOBS_TAG = "dtexp.jobs"  # how many a sweep has
+JOBS_TAG, SWEPT_TAG = "dtexp.jobs", "dtexp.swept"  # how many a sweep has, and its keys
 
 
 class Outcome(NamedTuple):
@@ -34,6 +35,12 @@ class Outcome(NamedTuple):
 class Parent:
     store: Store
     run_id: str
+
+    @cached_property
+    def swept(self) -> list[str]:
+        with suppress(TrackingError), reaching(self.store.uri):
+            return self.store.client.get_run(self.run_id).data.tags.get(SWEPT_TAG, "").split()
+        return []
 
     def report(self, job_number: int, outcome: Outcome | None) -> None:
         if outcome:

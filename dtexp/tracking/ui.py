@@ -1,6 +1,5 @@
 """Starting the MLflow UI, with a link that opens on a leaderboard."""
 
-import json
 import os
 import socket
 import subprocess
@@ -15,24 +14,27 @@ import requests
 
 from dtexp.errors import DtexpError
 from dtexp.passwords import redact, without_credentials
-from dtexp.settings.run import LOWER_IS_BETTER
-from dtexp.tracking.record import JOB_TAG
-from dtexp.tracking.store import Store, reaching
+from dtexp.tracking.store import Store
 
 HOST = "127.0.0.1"
 USUAL_PORT = 5000
-VIEW = "dtexp"
 
 
-def show(store: Store, port: int | None, announce: Callable[[str], None]) -> None:
-    """Announce the link. Unless the store is a server already, serve it until interrupted."""
-    _save_leaderboard_view(store)
-    page = (
-        f"/#/experiments/{store.experiment_id}/runs?workflowType=machine_learning&"
-        f"viewStateShareKey={VIEW}"
+def is_server(store: Store) -> bool:
+    return store.uri.startswith(("http://", "https://"))
+
+
+def link_to(store: Store, page: str, port: int = USUAL_PORT) -> str:
+    site = (
+        without_credentials(store.uri).rstrip("/") if is_server(store) else f"http://{HOST}:{port}"
     )
-    if store.uri.startswith(("http://", "https://")):
-        announce(without_credentials(store.uri).rstrip("/") + page)
+    return site + page
+
+
+def show(store: Store, page: str, port: int | None, announce: Callable[[str], None]) -> None:
+    """Announce the link. Unless the store is a server already, serve it until interrupted."""
+    if is_server(store):
+        announce(link_to(store, page))
         return
     port = _free_port(port)
     # The URI goes by the environment, where other users' `ps` cannot see a password in it.
@@ -51,7 +53,7 @@ def show(store: Store, port: int | None, announce: Callable[[str], None]) -> Non
             while server.poll() is None and not _answers(port):
                 time.sleep(0.1)
             if server.poll() is None:
-                announce(f"http://{HOST}:{port}{page}")
+                announce(link_to(store, page, port))
             server.wait()
         finally:
             _stop(server)
@@ -70,27 +72,6 @@ def _stop(server: subprocess.Popen[bytes]) -> None:
                 process.terminate()
         psutil.wait_procs(family[1:], timeout=10)
     server.wait()
-
-
-def _save_leaderboard_view(store: Store) -> None:
-    """By default the UI shows no scores and hides child runs; a sorted saved view shows both."""
-    latest = store.search(f"tags.`{JOB_TAG}` != '' AND attributes.status = 'FINISHED'", limit=1)
-    metric = latest[0].data.params["metric"] if latest else "accuracy"
-    part = "train" if latest and f"test/{metric}" not in latest[0].data.metrics else "test"
-    beside = "r2" if metric in ("rmse", "mae", "r2") else "accuracy"
-    metrics = dict.fromkeys(
-        [f"{part}/{metric}", f"{part}/{metric}_std", f"{part}/{beside}", "tree/leaves"]
-    )
-    view = {
-        "selectedColumns": [f"metrics.`{name}`" for name in metrics]
-        + [f"params.`{name}`" for name in ("algo", "criterion", "prune")],
-        "orderByKey": f"metrics.`{part}/{metric}`",
-        "orderByAsc": metric in LOWER_IS_BETTER,
-    }
-    with reaching(store.uri):
-        store.client.set_experiment_tag(
-            store.experiment_id, f"mlflow.sharedViewState.{VIEW}", json.dumps(view)
-        )
 
 
 def _free_port(wanted: int | None) -> int:

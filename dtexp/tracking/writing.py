@@ -66,6 +66,11 @@ def set_tags(store: Store, run_id: str, tags: Mapping[str, str]) -> None:
         )
 
 
+def rename(store: Store, run_id: str, name: str) -> None:
+    with reaching(store.uri):
+        store.client.update_run(run_id, name=name[:250])
+
+
 def end_run(store: Store, run_id: str, status: str) -> None:
     with reaching(store.uri):
         store.client.set_terminated(run_id, status)

@@ -46,7 +46,7 @@ def test_the_headline_run_is_shown_and_logged(cli, store, workdir):
         assert [run.data.metrics[f"test/{name}{end}"] for end in ("", "_std")] == pytest.approx(
             [folds[name].mean(), folds[name].std()]
         )
-    history = store.client.get_metric_history(run.info.run_id, "pruning/leaves")
+    history = store.client.get_metric_history(run.info.run_id, "tree_by_step/leaves")
     assert [point.value for point in history] == steps.leaves.tolist()
     assert dtexp.load(last(store, "model.json")).tree_.n_leaves == run.data.metrics["tree/leaves"]
     assert (

@@ -27,7 +27,14 @@ def test_every_algorithm_takes_every_pruner(cli, store, data):
     X, y = mixed(0, 150, gaps=0.1)
     X.assign(y=y).to_csv("mixed.csv", index=False)
 
-    screen = cli("algo=id3,c45,cart", "-m", "prune=none,rep,pep,ccp", "eval.folds=3", *data.split())
+    screen = cli(
+        "algo=id3,c45,cart",
+        "-m",
+        "prune=none,rep,pep,ccp",
+        "eval.folds=3",
+        "eval.repeats=1",
+        *data.split(),
+    )
 
     *children, parent = store.search()
     assert "12 finished" in screen
@@ -60,7 +67,7 @@ def test_the_id_column_fools_gain_and_not_c45(cli):
 
 @pytest.mark.parametrize(("data", "metric"), [("vote", "roc_auc"), ("diabetes", "rmse")])
 def test_one_sweep_tells_what_readability_costs(cli, data, metric):
-    cli("experiment=readability_cost", f"dataset={data}", "eval.folds=3")
+    cli("experiment=readability_cost", f"dataset={data}", "eval.folds=3", "eval.repeats=1")
 
     table = leaderboard(cli)
     assert set(table.algo) >= {"majority", "cart", "distilled", "forest", "gbdt", "mlp"}
@@ -103,7 +110,9 @@ def test_resume_runs_only_what_is_new_and_compares_it_all(cli, store):
     assert len(leaderboard(cli)) == len(store.search("params.algo = 'c45'")) == 3
     assert len(leaderboard(cli, "--filter", "params.prune != 'pep'")) == 2
     assert "| prune | accuracy |" in cli("compare", "--format", "markdown")
-    assert r"prune & accuracy & 95\% interval" in cli("compare", "--format", "latex")
+    assert r"prune & accuracy & behind & interval & ruled\_out" in cli(
+        "compare", "--format", "latex"
+    )
 
 
 def test_results_outlive_a_store_that_drops_out(cli, store, monkeypatch):

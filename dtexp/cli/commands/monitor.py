@@ -116,7 +116,7 @@ def _about(found: "Monitoring", options: Any) -> str:
 
 def _log(stored: "StoredRun", found: "Monitoring", alerts: list[str], options: Any) -> list[str]:
     """A store that is away or read-only must not hide the verdict."""
-    if stored.run_id is None:
+    if stored.run is None:
         return []
     from dtexp.passwords import redact
     from dtexp.tracking.monitored import log_monitoring
@@ -126,7 +126,7 @@ def _log(stored: "StoredRun", found: "Monitoring", alerts: list[str], options: A
         f"monitor.{key}": str(own) for key in keys if (own := getattr(options, key)) is not None
     }
     try:
-        own_id = log_monitoring(options.tracking, stored.run_id, found, alerts, params)
+        own_id = log_monitoring(options.tracking, stored.run.info.run_id, found, alerts, params)
     except DtexpError as problem:
         return [f"It is not logged; -o keeps the checks. {redact(str(problem)).splitlines()[0]}"]
     return [f"Logged as {own_id[:8]}, under the model's run, with monitor.csv and bins.csv."]

@@ -1,0 +1,119 @@
+"""The tables of a paper: data sets × methods, and scores against a swept number."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from dtexp.analysis.board import Board, Runs
+from dtexp.analysis.pairing import FinishedRun, differing_keys, label
+from dtexp.analysis.statistics import margin_of_error
+from dtexp.errors import DtexpError, abridge
+from dtexp.settings.run import LOWER_IS_BETTER
+
+# These follow from the data, or only add folds.
+_INCIDENTAL = ("seed", "metric", "eval.repeats", "dataset.task", "dataset.positive")
+
+
+class Matrix(NamedTuple):
+    """`cells` has a row for each set and method. `against` is 1 if clearly better, -1 if worse."""
+
+    cells: pd.DataFrame
+    methods: list[str]  # in the order in which they ran
+    baseline: str
+
+
+def matrix(boards: list[Board], entries: Runs, wanted: str | None) -> Matrix:
+    keys = boards[0].keys
+    methods = {label(each.params, keys): each for each in entries}
+    baseline, rows = _baseline(methods, wanted), []
+    for board in (each for each in boards if not each.sets):
+        names = [label(runs[0].params, keys) for runs in board.runs]
+        deviation = against = np.full(len(names), np.nan)
+        if board.paired and board.paired.test_to_train:  # blocks have no deviation to speak of
+            deviation = board.paired.scores.std(axis=1, ddof=1)
+        if board.paired and baseline in names:
+            leads = board.paired.scores - board.paired.scores[names.index(baseline)]
+            is_clear = (
+                np.abs(leads.mean(axis=1))
+                > margin_of_error(leads, board.paired.test_to_train) + 1e-12
+            )
+            against = (
+                is_clear
+                * np.sign(leads.mean(axis=1))
+                * (-1 if board.metric in LOWER_IS_BETTER else 1)
+            )
+        own = {"dataset": board.title, "metric": board.metric, "method": names}
+        figures = {
+            "mean": board.table[board.metric],
+            "deviation": deviation,
+            "against": against + 0,
+        }
+        rows.append(pd.DataFrame(own | figures))
+    return Matrix(pd.concat(rows, ignore_index=True), list(methods), baseline)
+
+
+def _baseline(methods: dict[str, FinishedRun], wanted: str | None) -> str:
+    if wanted is None:
+        return next(iter(methods))
+    asked = [each.partition("=")[::2] for each in wanted.split()]
+    found = [
+        name
+        for name, run in methods.items()
+        if all(run.params.get(k, "").lower() == v.lower() for k, v in asked)
+    ]
+    if len(found) != 1:
+        choices = abridge((f'"{name}"' for name in found or methods), 6)
+        raise DtexpError(f"--baseline {wanted} fits {len(found)} methods. Give one of {choices}.")
+    return found[0]
+
+
+def numeric_keys(boards: list[Board]) -> list[str]:
+    """Those that took several numbers on one data set."""
+    found = (
+        key
+        for own in _firsts_by_data(boards).values()
+        for key in _differing(own)
+        if pd.to_numeric(pd.Series([run.params.get(key) for run in own]), errors="coerce").nunique()
+        > 1
+    )
+    return list(dict.fromkeys(found))
+
+
+def curves(boards: list[Board], key: str) -> pd.DataFrame:
+    """A row for each point. A `series` is what else sets its runs apart."""
+    if key not in (known := numeric_keys(boards)):
+        raise DtexpError(
+            f"--x {key} was not swept over numbers. "
+            + (f"Give {abridge(known)}." if known else "Nothing was.")
+        )
+    others = {
+        name: [k for k in _differing(own) if k != key]
+        for name, own in _firsts_by_data(boards).items()
+    }
+    points = pd.DataFrame(
+        {
+            "dataset": run.data_name,
+            "series": label(run.params, others[run.data_name]),
+            key: run.params.get(key),
+            "metric": board.metric,
+            "score": row[board.metric],
+            "leaves": row["leaves"],
+        }
+        for board in boards
+        if not board.sets
+        for (run, *_), row in zip(board.runs, board.table.to_dict("records"), strict=True)
+    )
+    points[key] = pd.to_numeric(points[key], errors="coerce")
+    return points.sort_values(["dataset", "series", key], ignore_index=True)
+
+
+def _firsts_by_data(boards: list[Board]) -> dict[str, Runs]:
+    found: dict[str, Runs] = {}
+    for run, *_ in (runs for board in boards for runs in board.runs):
+        found.setdefault(run.data_name, []).append(run)
+    return found
+
+
+def _differing(runs: Runs) -> list[str]:
+    return [key for key in differing_keys([run.params for run in runs]) if key not in _INCIDENTAL]

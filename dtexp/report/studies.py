@@ -1,0 +1,82 @@
+"""A study's matrix and its curves, for reading."""
+
+import numpy as np
+import pandas as pd
+from markupsafe import Markup
+
+from dtexp.analysis.statistics import LEVEL
+from dtexp.analysis.studies import Matrix
+from dtexp.report.charts import Chart, Series
+from dtexp.report.formats import Exhibit
+from dtexp.report.summary import score_text
+from dtexp.wording import cases
+
+MARKS = {1: " ↑", -1: " ↓"}
+WIDE_SPAN = 30  # the ratio of the ends from which an axis is logarithmic
+
+
+def matrix_exhibit(matrix: Matrix) -> Exhibit:
+    """Whichever are more, sets or methods, go down the page."""
+    cells, metrics = matrix.cells, matrix.cells["metric"].unique()
+    texts = [
+        score_text(own["metric"], own["mean"])
+        + f" ± {score_text(own['metric'], own['deviation'])}" * (not np.isnan(own["deviation"]))
+        + MARKS.get(own["against"], "  ")
+        for own in cells.to_dict("records")
+    ]
+    sets = cells["dataset"] + (" (" + cells["metric"] + ")" if len(metrics) > 1 else "")
+    table = pd.Series(texts, [sets, cells["method"]]).groupby(level=[0, 1]).first().unstack()
+    table = table.reindex(index=sets.unique(), columns=matrix.methods).fillna("–  ")
+    marks = (
+        pd.crosstab(cells["method"], cells["against"])
+        .reindex(matrix.methods, columns=[1, 0, -1])
+        .fillna(0)
+    )
+    counts = ["/".join(f"{each:.0f}" for each in own) + "  " for own in marks.to_numpy()]
+    table.loc["↑/same/↓"] = np.where(table.columns == matrix.baseline, "baseline  ", counts)
+    table = table.T if len(matrix.methods) > max(len(table), 4) else table
+    note = (
+        f"Mean ± standard deviation over folds. ↑ is clearly better than {matrix.baseline} and ↓ "
+        f"clearly worse, each by a paired test of its own at the {LEVEL:.0%} level."
+    )
+    rows = [["", *table.columns], *table.reset_index().to_numpy().tolist()]
+    return Exhibit(" and ".join(metrics), rows, 1, [note])
+
+
+def curves_exhibit(points: pd.DataFrame, key: str) -> Exhibit:
+    named = [name for name in ("dataset", "series") if points[name].nunique() > 1]
+    metrics = " or ".join(points["metric"].unique())
+    rows = [
+        [
+            *(own[name] for name in named),
+            "–" if np.isnan(own[key]) else f"{own[key]:,.10g}",
+            score_text(own["metric"], own["score"]),
+            "–" if np.isnan(own["leaves"]) else cases(round(own["leaves"], 1)),
+        ]
+        for own in points.to_dict("records")
+    ]
+    return Exhibit(
+        f"{metrics} against {key}", [[*named, key, metrics, "leaves"], *rows], len(named), []
+    )
+
+
+def curve_charts(points: pd.DataFrame, key: str) -> list[tuple[str, list[Markup]]]:
+    """For each data set a heading, with a chart of the score and one of the size."""
+    found = []
+    for name, own in points.dropna(subset=key).groupby("dataset"):
+        is_wide = own[key].max() > WIDE_SPAN * own[key].min() > 0
+        charts = [
+            Chart(key, title, _series(own, key, column), is_wide, (560, 320)).svg()
+            for column, title in {"score": own["metric"].iloc[0], "leaves": "leaves"}.items()
+            if own[column].notna().any()
+        ]
+        found.append((f"{name}, by {key}", charts))
+    return found
+
+
+def _series(points: pd.DataFrame, key: str, column: str) -> list[Series]:
+    return [
+        Series(str(name) if style == "line" else "", own[key], own[column], style, colour=at)
+        for at, (name, own) in enumerate(points.groupby("series"))
+        for style in ("line", "dots")
+    ]
