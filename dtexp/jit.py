@@ -103,31 +103,37 @@ def kernel(function: Any = None, *, inner: bool = False, inline: bool = False) -
 
 
 @cache
-def compile_impurity(impurity: Callable[[Array, float], float]) -> Any:
-    """Compile a user's `impurity(counts, total)`; `call_impurity` takes the result's address.
+def compile_impurity(impurity: Callable[..., float], regression: bool, *settings: float) -> Any:
+    """Compile a user's impurity; `call_impurity` takes the result's address.
 
     Going through an address keeps the grower's cache valid whatever the function is.
     """
     compiled = numba.njit(getattr(impurity, "py_func", impurity), error_model="numpy")
 
-    def from_pointer(counts: Any, n_classes: int, total: float) -> float:
-        return compiled(numba.carray(counts, n_classes), total)
+    def of_counts(counts: Any, n_classes: int, total: float, _centre: float) -> float:
+        return compiled(numba.carray(counts, n_classes), total, *settings)
 
-    signature = numba.float64(numba.types.CPointer(numba.float64), numba.intp, numba.float64)
-    return numba.cfunc(signature)(from_pointer)
+    def of_sums(sums: Any, _count: int, total: float, centre: float) -> float:
+        square, mean = sums[0] / total, sums[1] / total
+        variance = square - mean * mean
+        return compiled(centre + mean, variance * (variance > 1e-12 * square), *settings)
+
+    number = numba.float64
+    signature = number(numba.types.CPointer(number), numba.intp, number, number)
+    return numba.cfunc(signature)(of_sums if regression else of_counts)
 
 
 @intrinsic
-def call_impurity(_typing: Any, address: Any, counts: Any, total: Any) -> Any:
-    """Within a kernel, call a compiled impurity on a contiguous array of counts."""
+def call_impurity(_typing: Any, address: Any, sums: Any, total: Any, centre: Any) -> Any:
+    """Within a kernel, call a compiled impurity on a contiguous array of sums."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         array = context.make_array(signature.args[1])(context, builder, arguments[1])
-        passed = [array.data, array.nitems, arguments[2]]
+        passed = [array.data, array.nitems, *arguments[2:]]
         shape = ir.FunctionType(ir.DoubleType(), [value.type for value in passed])
         return builder.call(builder.inttoptr(arguments[0], shape.as_pointer()), passed)
 
-    return numba.float64(address, counts, total), generate
+    return numba.float64(address, sums, total, centre), generate
 
 
 @intrinsic

@@ -102,12 +102,13 @@ ALGORITHMS = Registry("algo")
 DATASETS = Registry("dataset")
 
 _CLASSES: Task = "classification"
+_NONE = algorithms.NoSettings
 
-CRITERIA.add("info_gain", "dtexp.grow.criteria:INFO_GAIN", _CLASSES)
-CRITERIA.add("gain_ratio", "dtexp.grow.criteria:GAIN_RATIO", _CLASSES)
-CRITERIA.add("gini", "dtexp.grow.criteria:GINI", _CLASSES)
-CRITERIA.add("error", "dtexp.grow.criteria:MISCLASSIFICATION", _CLASSES)
-CRITERIA.add("squared_error", "dtexp.grow.criteria:SQUARED_ERROR", "regression")
+CRITERIA.add("info_gain", "dtexp.grow.criteria:INFO_GAIN", _CLASSES, _NONE)
+CRITERIA.add("gain_ratio", "dtexp.grow.criteria:GAIN_RATIO", _CLASSES, _NONE)
+CRITERIA.add("gini", "dtexp.grow.criteria:GINI", _CLASSES, _NONE)
+CRITERIA.add("error", "dtexp.grow.criteria:MISCLASSIFICATION", _CLASSES, _NONE)
+CRITERIA.add("squared_error", "dtexp.grow.criteria:SQUARED_ERROR", "regression", _NONE)
 
 
 def _add_pruner(settings: type[pruners.Pruner], task: Task | None = None, **traits: Any) -> None:
@@ -185,6 +186,8 @@ ALGORITHMS.add(
 
 for _name in datasets.SHIPPED:
     DATASETS.add(_name, f"dtexp.data.builtin:{_name}", settings=datasets.DatasetSettings)
+for _name in ("led", "waveform", "balance_scale", "monks", "tic_tac_toe"):
+    DATASETS.add(_name, f"dtexp.data.generated:{_name}", settings=datasets.DatasetSettings)
 DATASETS.add("synthetic", "dtexp.data.builtin:synthetic", settings=datasets.SyntheticSettings)
 DATASETS.add(
     "file", "dtexp.data.files:read", settings=datasets.FileSettings, reads_common_settings=True

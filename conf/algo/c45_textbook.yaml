@@ -12,6 +12,8 @@ algo:
   missing: fractional  # fractional, side or surrogate
   discretise: none  # none, quantile or mdl
   n_bins: 4
+  leaf_estimates: auto  # the pruner's own; or raw, laplace, shrunk
+  shrinkage: 10.0  # for shrunk
   small_branches: false  # min_samples_leaf need hold for two branches only
   scale_min_leaf: false  # large nodes need more cases on each side of a cut
   cut_by_gain: false  # gain, not gain ratio, picks a column's cut

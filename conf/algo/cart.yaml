@@ -10,3 +10,5 @@ algo:
   name: cart
   discretise: none  # none, quantile or mdl
   n_bins: 4
+  leaf_estimates: auto  # the pruner's own; or raw, laplace, shrunk
+  shrinkage: 10.0  # for shrunk

@@ -14,3 +14,5 @@ algo:
   missing: fractional  # fractional, side or surrogate
   discretise: quantile  # none, quantile or mdl
   n_bins: 4
+  leaf_estimates: auto  # the pruner's own; or raw, laplace, shrunk
+  shrinkage: 10.0  # for shrunk

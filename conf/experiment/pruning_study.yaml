@@ -1,11 +1,13 @@
 # @package _global_
-# Three algorithms with each pruner, on the built-in UCI sets of classes.
+# Nine ways to prune C4.5's tree, on twelve sets of classes.
+defaults:
+  - override /algo: c45
+
 metric: accuracy
 
 hydra:
   mode: MULTIRUN
   sweeper:
     params:
-      dataset: german_credit,vote,iris,wine,breast_cancer,digits
-      algo: id3,c45,cart
+      dataset: german_credit,vote,iris,wine,breast_cancer,digits,led,waveform,balance_scale,monks,tic_tac_toe,synthetic
       prune: none,rep,pep,ccp,ccp_shrink,ebp,mep,entropy_cost,pre_validation

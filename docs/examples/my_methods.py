@@ -1,4 +1,4 @@
-"""A criterion and a pruner from outside dtexp. docs/extending.md shows how to run them."""
+"""Criteria and a pruner from outside dtexp. docs/extending.md shows how to run them."""
 
 import numpy as np
 
@@ -14,6 +14,12 @@ def root_gini(counts: np.ndarray, total: float) -> float:
     for count in counts:
         agreement += (count / total) ** 2
     return np.sqrt(max(1.0 - agreement, 0.0))
+
+
+@CRITERIA.register("spread", task="regression")
+def spread(mean: float, variance: float, power: float = 0.5) -> float:
+    """By default the standard deviation, as in Quinlan's M5."""
+    return variance**power
 
 
 @PRUNERS.register("min_saving")

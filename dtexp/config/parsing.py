@@ -126,7 +126,11 @@ def _tuning(given: Any, choices: dict[str, Choice], optional: Collection[str]) -
     folds = {"folds": flat.pop("folds")} if "folds" in flat else {}
     for key, values in sorted(flat.items()):
         group, _, name = key.partition(".")
-        if group not in ("algo", "prune") or not name or not (isinstance(values, list) and values):
+        if (
+            group not in ("algo", "criterion", "prune")
+            or not name
+            or not (isinstance(values, list) and values)
+        ):
             raise DtexpError(
                 f"tune{'.' * bool(key)}{key} cannot be tuned like that. Give a list for a "
                 'setting of algo or prune, such as "tune.algo.max_depth=[2,4,8]".'
@@ -199,9 +203,9 @@ def _owner(group: str, name: str) -> tuple[Callable[..., Any], Collection[str]]:
         if name not in EVALUATIONS:
             raise unknown("eval", name, EVALUATIONS)
         return EVALUATIONS[name], ()
-    if group == "criterion":
-        if name != "auto":
-            CRITERIA.get(name)
+    if (group, name) == ("criterion", "auto"):
         return lambda: None, ()
-    entry = {"algo": ALGORITHMS, "prune": PRUNERS, "dataset": DATASETS}[group].get(name)
+    entry = {each.group: each for each in (ALGORITHMS, CRITERIA, DATASETS, PRUNERS)}[group].get(
+        name
+    )
     return entry.settings, entry.supplied if group == "algo" else ()

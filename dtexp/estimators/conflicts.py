@@ -8,6 +8,7 @@ from dtexp.grow.constraints import Constraints
 from dtexp.registry import Unsuited
 from dtexp.settings.algorithms import guards_levels
 from dtexp.tree import Schema
+from dtexp.tree.counts import MOST_DENSE_CLASSES
 
 _FOR_CLASSES = {"class_weight": None, "cost_matrix": None, "max_purity": 1, "voting": "soft"}
 
@@ -23,6 +24,11 @@ def _conflicts(given: Mapping[str, Any], schema: Schema) -> Iterator[str]:
             yield f"algo.{key} needs classes, and this target's task is regression."
     if schema.is_regression and given.get("discretise") == "mdl":
         yield "algo.discretise=mdl needs classes. For regression use quantile."
+    if (
+        given.get("leaf_estimates") == "laplace"
+        and not 0 < len(schema.classes or ()) <= MOST_DENSE_CLASSES
+    ):
+        yield f"algo.leaf_estimates=laplace needs up to {MOST_DENSE_CLASSES} classes. Use shrunk."
     if given.get("many_levels") == "guarded" and not guards_levels(given):
         yield "algo.many_levels=guarded needs algo.categorical=subset."
     least = given.get("min_samples_leaf")

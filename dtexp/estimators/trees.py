@@ -14,6 +14,8 @@ from dtexp.pruning.apply import context_for, grow, prune, resolve
 from dtexp.settings.algorithms import C45Settings, ID3Settings, RegressionTreeSettings, TreeSettings
 from dtexp.settings.pruners import Pruner
 
+AFTER_GROWING = "prune", "leaf_estimates", "shrinkage"
+
 
 class TreeEstimator(SingleTree):
     """One tree, grown and then pruned. After `fit`, also `pruning_decisions_`."""
@@ -30,7 +32,9 @@ class TreeEstimator(SingleTree):
         """Fits on the same data that differ only in their pruner read it once and grow one tree."""
         settings = self._checked_settings()
         method, seed = resolve(settings["prune"], self.task), settings["random_state"]
-        if shared.get("settings") != (others := (type(self), settings | {"prune": None})):
+        if shared.get("settings") != (
+            others := (type(self), settings | dict.fromkeys(AFTER_GROWING))
+        ):
             shared.clear()
             shared |= {"settings": others, "grower": self._grower(settings, data)}
         context = context_for(shared["grower"], method, seed, settings["n_jobs"])
@@ -38,7 +42,9 @@ class TreeEstimator(SingleTree):
             key := (context.grower.budgets_entropy, context.validation_rows.tobytes())
         ) not in shared:
             shared[key] = grow(context)
-        pruned = prune(shared[key], context, method)
+        pruned = prune(
+            shared[key], context, method, settings["leaf_estimates"], settings["shrinkage"]
+        )
         return self._keep(
             data[0], seed, pruned.tree.schema, [pruned.tree], Combination(), pruning=pruned
         )

@@ -44,7 +44,7 @@ def choice_in(tuning: pd.DataFrame | None) -> dict[str, Any]:
     """The first chosen candidate's settings."""
     if tuning is None:
         return {}
-    return dict(tuning[tuning["chosen"]].filter(regex=r"^(algo|prune)\.").iloc[0].items())  # type: ignore[arg-type]
+    return dict(tuning[tuning["chosen"]].filter(regex=r"^(algo|criterion|prune)\.").iloc[0].items())  # type: ignore[arg-type]
 
 
 def fit(

@@ -128,9 +128,12 @@ class Job:
     def new_learner(self, n_jobs: int) -> Any:
         config, entry = self.config, ALGORITHMS.get(self.config.algo.name)
         factory = entry.load(self.data.task)
+        criterion = config.criterion
         supplied = {
             "task": self.data.task,
-            "criterion": config.criterion.name,
+            "criterion": {"name": criterion.name, **criterion.settings}
+            if criterion.settings
+            else criterion.name,
             "prune": {"name": config.prune.name, **config.prune.settings},
             "random_state": config.run.seed,
             "n_jobs": n_jobs,

@@ -1,10 +1,11 @@
 """Impurities, and the tallies they are computed from.
 
 A tally is a vector [total weight, class weights…], or [total weight, sum of targets].
+For a plug-in's regression, the sum of their squares comes before the last.
 A side's cost is its weight times its impurity, so a split's gain is a difference of costs.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from dtexp.jit import (
     uint32,
 )
 from dtexp.registry import CRITERIA
-from dtexp.settings.checking import Task
+from dtexp.settings.checking import Task, check
 from dtexp.tree import Tree
 
 # Forms of impurity. Gini and squared error share one: both costs are -Σ sum² / weight,
@@ -37,6 +38,7 @@ class Criterion(NamedTuple):
     by_ratio: bool = False  # rank by gain over split information
     regression: bool = False
     address: int = 0  # of a compiled CUSTOM impurity
+    centre: float = 0.0  # that a node's targets are measured from
 
 
 INFO_GAIN = Criterion(ENTROPY)
@@ -46,15 +48,18 @@ MISCLASSIFICATION = Criterion(ERROR)
 SQUARED_ERROR = Criterion(QUADRATIC, regression=True)
 
 
-def build_criterion(name: str, task: Task) -> Criterion:
-    entry = CRITERIA.get(name, task)
-    found = entry.load(task)
+def build_criterion(named: str | dict[str, Any], task: Task) -> Criterion:
+    given = {"name": named} if isinstance(named, str) else dict(named)
+    entry = CRITERIA.get(given.pop("name", None), task)
+    found, settings = entry.load(task), check(entry.settings, given, "criterion.")
     if isinstance(found, Criterion):
         return found
-    if task == "regression":
-        raise DtexpError(f"criterion={name} takes class counts, so it cannot serve regression.")
-    by_ratio = bool(entry.traits.get("ratio"))
-    return Criterion(CUSTOM, by_ratio, address=compile_impurity(found).address)
+    if (regression := task == "regression") and entry.targets.get("classification") is found:
+        raise DtexpError(
+            f"criterion={entry.name} takes class counts, so it cannot serve regression."
+        )
+    address = compile_impurity(found, regression, *settings.values()).address
+    return Criterion(CUSTOM, bool(entry.traits.get("ratio")), regression, address)
 
 
 def class_impurities(criterion: Criterion, tree: Tree) -> Array:
@@ -91,7 +96,10 @@ def n_log_n_of_two(part: float, whole: float, logs: Array) -> float:
 @kernel(inline=True)
 def add_case(criterion: Criterion, tally: Array, case: Record) -> None:
     tally[0] += case.weight
-    if criterion.regression:
+    if criterion.regression and criterion.form == CUSTOM:
+        tally[1] += case.weight * case.target * case.target
+        tally[2] += case.weight * case.target
+    elif criterion.regression:
         tally[1] += case.weight * case.target
     else:
         tally[uint32(case.target + 1)] += case.weight
@@ -117,12 +125,12 @@ def cost(criterion: Criterion, tally: Array, logs: Array) -> float:
         for at in range(1, len(tally)):
             result += n_log_n(tally[at], logs)
         return n_log_n(total, logs) - result
-    for at in range(1, len(tally)):
+    for at in range(1, 1 if criterion.regression else len(tally)):
         tally[at] = max(tally[at], 0.0)  # subtraction can leave -1e-17, which has no root or log
         result = max(result, tally[at])
     if criterion.form == ERROR:
         return total - result
-    return total * call_impurity(criterion.address, tally[1:], total)
+    return total * call_impurity(criterion.address, tally[1:], total, criterion.centre)
 
 
 @kernel(inline=True)

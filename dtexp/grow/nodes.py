@@ -3,7 +3,7 @@
 import numpy as np
 
 from dtexp.grow.columns import Columns
-from dtexp.grow.criteria import CUSTOM, ERROR, QUADRATIC, Criterion, class_impurity
+from dtexp.grow.criteria import CUSTOM, ERROR, QUADRATIC, Criterion, class_impurity, cost
 from dtexp.grow.growth import Growth, assign_branches, heaviest_branch, write_primary
 from dtexp.grow.partition import Arena, divide, slide_down
 from dtexp.grow.search.monotone import direction_of
@@ -70,7 +70,7 @@ def grow_nodes(
             column = search_node(columns, rows, depth, rules, facts, work)
         if column >= 0 and criterion.form == ERROR and work.candidates[column].gain <= 0:
             # Gini picks among the tied cuts, since the first would peel off one row a level.
-            gini = Criterion(QUADRATIC, False, False, 0)
+            gini = Criterion(QUADRATIC, False, False, 0, 0.0)
             by_gini = NodeFacts(gini, *facts[1:])
             column = search_node(columns, rows, depth, rules, by_gini, work)
         if column < 0:
@@ -199,7 +199,12 @@ def _describe(
         value[0], variance = origin + offset, squares / total
         growth.impurity[node] = variance
         room = (value[0] - pending.low) * total, (pending.high - value[0]) * total
-        return NodeFacts(criterion, 2, max(SCORE_TIE * variance, tolerance), logs, variance, *room)
+        width, scale = 2, variance
+        if criterion.form == CUSTOM:
+            criterion = Criterion(CUSTOM, criterion.by_ratio, True, criterion.address, value[0])
+            tally[1], tally[2] = squares, tally[1]
+            width, scale = 3, abs(cost(criterion, tally[:3], logs)) / total
+        return NodeFacts(criterion, width, max(SCORE_TIE * scale, tolerance), logs, variance, *room)
 
     if len(value) == 2:
         value[0], value[1] = first_class, second_class

@@ -108,7 +108,7 @@ def _imitate_by_levels(
 ) -> None:
     agreeing = disagreeing = 0.0
     found.n_listed = 0
-    for level in range(tally_levels(Criterion(QUADRATIC, False, False, 0), keys, 4, work)):
+    for level in range(tally_levels(Criterion(QUADRATIC, False, False, 0, 0.0), keys, 4, work)):
         left, right = work.level_tallies[level, 1], work.level_tallies[level, 2]
         if left + right > 0:
             side = tie_side if abs(left - right) < WEIGHT_TIE else int(right > left)

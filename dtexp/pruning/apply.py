@@ -12,6 +12,7 @@ from dtexp.grow.recount import count_classes
 from dtexp.grow.training import Training
 from dtexp.jit import Array
 from dtexp.pruning.context import Context
+from dtexp.pruning.leaves import with_estimates
 from dtexp.registry import PRUNERS
 from dtexp.settings.checking import Task, check
 from dtexp.settings.pruners import Pruner, ValidationPart
@@ -51,14 +52,20 @@ def grow(context: Context) -> Tree:
     return tree
 
 
-def prune(tree: Tree, context: Context, method: dict[str, Any]) -> Pruned:
+def prune(
+    tree: Tree, context: Context, method: dict[str, Any], estimates: str, shrinkage: float
+) -> Pruned:
     """By the method, and then as the constraints ask."""
     grower, training = context.grower, context.training
     pruned = prune_by(tree, context, method)
     if grower.first_split is not None:
         pruned = pruned.keeping_root()
     nodes, stand_in = pruned.steps.nodes, pruned.steps.stand_in
-    if training.monotone and (training.own_ranks or nodes.fitted is not None):
+    if estimates != "auto":
+        nodes = with_estimates(nodes, estimates, shrinkage)
+    if training.monotone and (
+        training.own_ranks or nodes.fitted is not None or estimates != "auto"
+    ):
         nodes = with_monotone_estimates(nodes, training.directions)
     if training.own_ranks:
         values, rows, weights = (

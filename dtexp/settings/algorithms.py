@@ -14,6 +14,7 @@ Missing = Literal["fractional", "side", "surrogate"]
 Discretise = Literal["none", "quantile", "mdl"]
 Share = Annotated[float, Meta(gt=0, le=1)]
 LeafSize = Count | Fraction  # in cases, or as a share of them all
+Named = str | dict[str, Any]  # a name alone, or with its settings
 Step = Annotated[float, Meta(gt=0, le=1e18)]
 TreeCount = Annotated[int, Meta(ge=1, le=100_000)]
 
@@ -45,7 +46,7 @@ class LearnerSettings(CommonSettings):
 class GrowerSettings(LearnerSettings):
     """Sizes are in cases: a row of weight 5 counts five times."""
 
-    criterion: str = "gini"
+    criterion: Named = "gini"
     max_depth: Count | None = None
     min_samples_split: Count = 2
     min_samples_leaf: LeafSize = 1
@@ -63,16 +64,18 @@ class TreeSettings(GrowerSettings):
     prune: Any = "ccp_shrink"
     discretise: Discretise = "none"
     n_bins: Annotated[int, Meta(ge=2, le=10_000)] = 4
+    leaf_estimates: Literal["auto", "raw", "laplace", "shrunk"] = "auto"
+    shrinkage: NonNegative = 10.0
 
 
 @settings
 class RegressionTreeSettings(TreeSettings):
-    criterion: str = "squared_error"
+    criterion: Named = "squared_error"
 
 
 @settings
 class ID3Settings(TreeSettings):
-    criterion: str = "info_gain"
+    criterion: Named = "info_gain"
     prune: Any = "none"
     # ID3 has no size rule, and the textbooks follow fractions of a row into branches.
     min_samples_split: Count = 1
@@ -86,7 +89,7 @@ class ID3Settings(TreeSettings):
 class C45Settings(TreeSettings):
     """Each of J48's refinements is a setting; docs/algorithms.md explains them."""
 
-    criterion: str = "gain_ratio"
+    criterion: Named = "gain_ratio"
     prune: Any = "ebp"
     min_samples_leaf: LeafSize = 2
     categorical: Categorical = "multiway"
@@ -117,7 +120,7 @@ class ForestSettings(GrowerSettings):
 
 @settings
 class RegressionForestSettings(ForestSettings):
-    criterion: str = "squared_error"
+    criterion: Named = "squared_error"
 
 
 @settings

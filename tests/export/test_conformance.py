@@ -21,6 +21,7 @@ LEARNERS = [
     "three algo=c45",
     f"two algo=c45 algo.categorical=subset {COSTS}",
     "two algo=cart",
+    "three algo=c45 algo.leaf_estimates=laplace",
     f"three algo=cart prune=none algo.min_samples_leaf=3 {COSTS}",
     "two algo=cart prune=none algo.missing=surrogate algo.max_depth=5",
     f"two algo=cart algo.new_gaps=heaviest {COSTS}",

@@ -3,13 +3,22 @@
 import numpy as np
 
 from dtexp.grow.columns import Columns
-from dtexp.grow.criteria import ENTROPY, QUADRATIC, add_case, combine, cost, n_log_n, n_log_n_of_two
+from dtexp.grow.criteria import (
+    CUSTOM,
+    ENTROPY,
+    QUADRATIC,
+    add_case,
+    combine,
+    cost,
+    n_log_n,
+    n_log_n_of_two,
+)
 from dtexp.grow.search.bounds import NO_SCREEN, Screen
 from dtexp.grow.search.chance import credit_of_levels
 from dtexp.grow.search.cuts import cuts_by_ratio, least_weight, merge_close_values, search_cuts
 from dtexp.grow.search.levels import search_multiway, search_subsets, tally_levels
 from dtexp.grow.search.monotone import is_bounded
-from dtexp.grow.search.ordering import POSITION, order_cases
+from dtexp.grow.search.ordering import APART, POSITION, order_cases
 from dtexp.grow.search.workspace import (
     GAPS,
     NODE,
@@ -58,7 +67,9 @@ def search_column(
 ) -> bool:
     """Fill the column's candidate. Return whether the column can split no part of these rows."""
     found, criterion, logs = work.candidates[column], node.criterion, node.logs
-    gap_code, n_classes = columns.n_codes[column], 0 if criterion.regression else node.width - 1
+    gap_code, n_classes = columns.n_codes[column], node.width - 1
+    if criterion.regression:
+        n_classes = APART if criterion.form == CUSTOM else 0
     screen = _screen_for(to_beat, rules, node, work.tallies[NODE])
     demand = work.demands[column]
     # The screen drops cuts that cannot beat the best, which a constraint may then forbid.

@@ -24,7 +24,8 @@ def credit(chi_square: float, degrees: float) -> float:
 def credit_of_levels(n_levels: int, dispersion: float, node: NodeFacts, work: Workspace) -> float:
     """By Pearson's χ² of the tallied levels and the classes, or by their analysis of variance."""
     scored, chi_square, commonest = work.tallies[SCORED], 0.0, 0.0
-    for slot in range(1, node.width):
+    first = node.width - 1 if node.criterion.regression else 1
+    for slot in range(first, node.width):
         mean = scored[slot] / scored[0]
         commonest = max(commonest, scored[0] / 2 if node.criterion.regression else scored[slot])
         variance = node.variance if node.criterion.regression else mean

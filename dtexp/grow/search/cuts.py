@@ -8,6 +8,7 @@ from dtexp.grow.criteria import (
     ENTROPY,
     ERROR,
     QUADRATIC,
+    add_case,
     combine,
     cost,
     n_log_n,
@@ -209,12 +210,16 @@ def _scan_tallies(
     position, best_gain, best_score, best_weight, n_admissible = -1, 0.0, 0.0, 0.0, 0
     for at in range(len(keys) - 1):
         case = cases[keys[at] & POSITION]
-        moved = uint32(case.target + 1)
-        had_left, had_right = left[moved], right[moved]
-        has_left, has_right = had_left + case.weight, had_right - case.weight
-        left[moved], right[moved] = has_left, has_right
-        left_terms += _term(form, has_left, logs) - _term(form, had_left, logs)
-        right_terms += _term(form, has_right, logs) - _term(form, had_right, logs)
+        if criterion.regression:
+            add_case(criterion, left, case)
+            combine(right, scored, -1.0, left)
+        else:
+            moved = uint32(case.target + 1)
+            had_left, had_right = left[moved], right[moved]
+            has_left, has_right = had_left + case.weight, had_right - case.weight
+            left[moved], right[moved] = has_left, has_right
+            left_terms += _term(form, has_left, logs) - _term(form, had_left, logs)
+            right_terms += _term(form, has_right, logs) - _term(form, had_right, logs)
         weight += case.weight
         rest = total - weight
         if (keys[at] >> 32 == keys[at + 1] >> 32) | (weight < least) | (rest < least):

@@ -99,7 +99,8 @@ def search_subsets(
     try_all = rules.many_classes and n_levels <= MOST_LEVELS_FOR_ALL_SUBSETS
     unsplit_cost, tie = cost(criterion, scored, logs), node.tie * scored[0]
     best_score, best_slot, best_step, best_weight = -1.0, 0, 0, 0.0
-    for slot in range(1, width if rules.many_classes and not try_all else 2):
+    first = width - 1 if criterion.regression else 1
+    for slot in range(first, width if rules.many_classes and not try_all else first + 1):
         if not try_all:
             _order_levels(slot, order, work)
         left[:] = 0.0

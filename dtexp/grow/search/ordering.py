@@ -9,6 +9,7 @@ from dtexp.grow.search.workspace import RADIX_BITS, Ordering
 from dtexp.jit import Array, int64, kernel, uint32, uint64
 
 POSITION = 0xFFFFFFFF
+APART = -1  # for a criterion that needs each target, so that no cases may be merged
 FEW_ROWS = 48  # up to here, counting the smaller keys beats the screen and a radix sort
 
 
@@ -22,13 +23,13 @@ def order_cases(
     logs: Array,
     ordering: Ordering,
 ) -> int:
-    """Fill ordering.keys and return their number. `n_classes` is 0 for regression.
+    """Fill ordering.keys and return their number. `n_classes` is 0 for regression, or APART.
 
     Where codes are few, cases that share a code and a class are merged into one. Returns 0 if
     the screen finds that no cut can win.
     """
     count = len(rows)
-    if (gap_code + 1) * max(n_classes, 2) <= count + (count >> 1):
+    if n_classes != APART and (gap_code + 1) * max(n_classes, 2) <= count + (count >> 1):
         return _merge_cases(
             codes, gap_code, rows, n_classes, ordering.cases, ordering.cells, ordering.keys
         )

@@ -1,0 +1,2 @@
+name: spread
+power: 0.5
