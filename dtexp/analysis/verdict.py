@@ -70,7 +70,7 @@ def _smallest(board: "Board") -> Iterator[str]:
     sizes = board.table["leaves"][remains & board.is_sound_tree]
     if len(sizes) and remains.sum() > 1:
         size = plural(round(float(sizes.min()), 1), "leaf", "leaves")
-        name = _name(board, sizes.index[sizes.argmin()])
+        name = _name(board, sizes.index[int(sizes.argmin())])
         yield f"The smallest useful tree that remains is {name}, with {size}."
     elif board.is_sound_tree.any() and not len(sizes):
         yield "No single tree remains."

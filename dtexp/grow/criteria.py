@@ -50,7 +50,7 @@ SQUARED_ERROR = Criterion(QUADRATIC, regression=True)
 
 def build_criterion(named: str | dict[str, Any], task: Task) -> Criterion:
     given = {"name": named} if isinstance(named, str) else dict(named)
-    entry = CRITERIA.get(given.pop("name", None), task)
+    entry = CRITERIA.get(given.pop("name", ""), task)
     found, settings = entry.load(task), check(entry.settings, given, "criterion.")
     if isinstance(found, Criterion):
         return found
