@@ -19,7 +19,6 @@ _OF_THE_LEARNER = (
     "eval.train_fraction",
     "eval.label_noise",
 )
-_OF_NO_SCHEME = ("eval.repeats", "eval.save_predictions")
 
 
 @dataclass(frozen=True)
@@ -45,15 +44,14 @@ class FinishedRun:
     @property
     def setting(self) -> dict[str, str]:
         """All its other params."""
-        return {key: value for key, value in self.params.items() if not _is_of_learner(key)}
+        kept = self.params.keys() - {"eval.save_predictions"}
+        return {k: v for k, v in self.params.items() if k in kept and not _is_of_learner(k)}
 
     @property
     def scheme(self) -> tuple[tuple[str, str], ...]:
         """How it was tested. Repeats only add folds."""
         own = (
-            (k, v)
-            for k, v in self.setting.items()
-            if k.startswith("eval") and k not in _OF_NO_SCHEME
+            (k, v) for k, v in self.setting.items() if k.startswith("eval") and k != "eval.repeats"
         )
         return tuple(sorted(own))
 
@@ -84,7 +82,7 @@ def differing_keys(params: list[dict[str, str]]) -> list[str]:
         seen = defaultdict(set)
         for each in params:
             seen[tuple(each.get(decider) for decider in deciders)].add(each.get(key))
-        if any(len(values) > 1 for values in seen.values()):
+        if any(len(values - {None} if group == "tune" else values) > 1 for values in seen.values()):
             keys.append(key)
     return keys
 
@@ -94,11 +92,7 @@ def label(params: Any, keys: list[str]) -> str:
 
 
 def short_label(key: Any, value: str) -> str:
-    return (
-        value
-        if key in GROUPS
-        else f"{'tune.' * key.startswith('tune.')}{key.rpartition('.')[2]}={value}"
-    )
+    return value if key in GROUPS else f"{key.rpartition('.')[2]}={value}"
 
 
 def paired_groups(entries: list[FinishedRun]) -> list[list[FinishedRun]]:

@@ -1,14 +1,16 @@
 """The tables of a paper: data sets × methods, and scores against a swept number."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from dtexp.analysis.board import Board, Runs
-from dtexp.analysis.pairing import FinishedRun, differing_keys, label
+from dtexp.analysis.pairing import FinishedRun, differing_keys, label, short_label
 from dtexp.analysis.statistics import margin_of_error
 from dtexp.errors import DtexpError, abridge
+from dtexp.jit import Array
 from dtexp.settings.run import LOWER_IS_BETTER
 
 # These follow from the data, or only add folds.
@@ -24,46 +26,71 @@ class Matrix(NamedTuple):
 
 
 def matrix(boards: list[Board], entries: Runs, wanted: str | None) -> Matrix:
-    keys = boards[0].keys
-    methods = {label(each.params, keys): each for each in entries}
-    baseline, rows = _baseline(methods, wanted), []
+    """Each level of noise, or of training size, counts as a set of its own."""
+    levels = [key for key in boards[0].keys if key.startswith("eval.")]
+    keys = [key for key in boards[0].keys if key not in levels] or ["algo"]
+    methods = {_short(each, keys): each for each in entries}
+    baseline, rows = _baseline(methods, keys, wanted), []
     for board in (each for each in boards if not each.sets):
-        names = [label(runs[0].params, keys) for runs in board.runs]
-        deviation = against = np.full(len(names), np.nan)
-        if board.paired and board.paired.test_to_train:  # blocks have no deviation to speak of
-            deviation = board.paired.scores.std(axis=1, ddof=1)
-        if board.paired and baseline in names:
-            leads = board.paired.scores - board.paired.scores[names.index(baseline)]
-            is_clear = (
-                np.abs(leads.mean(axis=1))
-                > margin_of_error(leads, board.paired.test_to_train) + 1e-12
-            )
-            against = (
-                is_clear
-                * np.sign(leads.mean(axis=1))
-                * (-1 if board.metric in LOWER_IS_BETTER else 1)
-            )
-        own = {"dataset": board.title, "metric": board.metric, "method": names}
-        figures = {
-            "mean": board.table[board.metric],
-            "deviation": deviation,
-            "against": against + 0,
-        }
-        rows.append(pd.DataFrame(own | figures))
+        table = pd.DataFrame(
+            {
+                "dataset": [
+                    f"{board.title} {_short(runs[0], levels)}".strip() for runs in board.runs
+                ],
+                "metric": board.metric,
+                "method": [_short(runs[0], keys) for runs in board.runs],
+                "mean": board.table[board.metric],
+                "deviation": _deviations(board),
+            }
+        )
+        rows += [
+            own.assign(against=_against(board, own, baseline))
+            for _, own in table.groupby("dataset")
+        ]
     return Matrix(pd.concat(rows, ignore_index=True), list(methods), baseline)
 
 
-def _baseline(methods: dict[str, FinishedRun], wanted: str | None) -> str:
+def _short(run: FinishedRun, keys: list[str]) -> str:
+    return " ".join(short_label(key, run.params[key]) for key in keys if key in run.params)
+
+
+def _deviations(board: Board) -> Array:
+    """Over folds. Blocks have none to speak of."""
+    if board.paired and board.paired.test_to_train:
+        return board.paired.scores.std(axis=1, ddof=1)
+    return np.full(len(board.table), np.nan)
+
+
+def _against(board: Board, rows: pd.DataFrame, baseline: str) -> Array:
+    is_baseline = (rows["method"] == baseline).to_numpy()
+    if not (board.paired and is_baseline.any()):
+        return np.full(len(rows), np.nan)
+    merits = board.paired.scores[rows.index] * (-1 if board.metric in LOWER_IS_BETTER else 1)
+    leads = merits - merits[is_baseline.argmax()]
+    is_clear = (
+        np.abs(leads.mean(axis=1)) > margin_of_error(leads, board.paired.test_to_train) + 1e-12
+    )
+    return np.where(is_baseline, np.nan, is_clear * np.sign(leads.mean(axis=1)) + 0)
+
+
+def _baseline(methods: dict[str, FinishedRun], keys: list[str], wanted: str | None) -> str:
+    def plain(value: str) -> float | str:
+        with suppress(ValueError):
+            return float(value)
+        return value.lower().replace("null", "none")
+
     if wanted is None:
         return next(iter(methods))
     asked = [each.partition("=")[::2] for each in wanted.split()]
     found = [
         name
         for name, run in methods.items()
-        if all(run.params.get(k, "").lower() == v.lower() for k, v in asked)
+        if all(plain(run.params.get(k, "")) == plain(v) for k, v in asked)
     ]
     if len(found) != 1:
-        choices = abridge((f'"{name}"' for name in found or methods), 6)
+        choices = abridge(
+            (f'"{label(methods[name].params, keys)}"' for name in found or methods), 6
+        )
         raise DtexpError(f"--baseline {wanted} fits {len(found)} methods. Give one of {choices}.")
     return found[0]
 
@@ -98,11 +125,14 @@ def curves(boards: list[Board], key: str) -> pd.DataFrame:
             key: run.params.get(key),
             "metric": board.metric,
             "score": row[board.metric],
+            "deviation": deviation,
             "leaves": row["leaves"],
         }
         for board in boards
         if not board.sets
-        for (run, *_), row in zip(board.runs, board.table.to_dict("records"), strict=True)
+        for (run, *_), row, deviation in zip(
+            board.runs, board.table.to_dict("records"), _deviations(board), strict=True
+        )
     )
     points[key] = pd.to_numeric(points[key], errors="coerce")
     return points.sort_values(["dataset", "series", key], ignore_index=True)

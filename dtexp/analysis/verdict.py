@@ -22,15 +22,17 @@ def on_one_set(board: "Board", method: str, gaps: Gaps, baseline: float | None) 
     is_twin, score = (gaps.gap == 0) & (gaps.margin == 0), _figure(table[board.metric][0])
     lines.append(f"{_name(board, 0)} scores best, with {board.metric} {score}.")
     if _figure(board.expected) != score:
-        lines[0] += f" As it was picked from {len(table)}, expect {_figure(board.expected)}."
+        lines[0] += f" Without the luck of being picked, expect {_figure(board.expected)}."
     if n_twins := int(is_twin.sum()) - 1:
         lines.append(f"Scoring exactly alike: {plural(n_twins, 'other')}.")
     if (is_open := ~table["ruled_out"].to_numpy() & ~is_twin).any() or not is_twin.all():
         lines.append(_ruling(board, method))
     if is_open.any():
-        gap = np.median(gaps.detectable[is_open])
+        ends = dict.fromkeys(
+            f"{each:.2g}" for each in np.quantile(gaps.detectable[is_open], [0, 1])
+        )
         lines.append(
-            f"Against those that remain, these data could have shown a gap of about {gap:.2g}."
+            f"Against those that remain, these data could have shown a gap of {' to '.join(ends)}."
         )
     if baseline is not None:
         return [

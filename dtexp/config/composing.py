@@ -47,7 +47,15 @@ def from_hydra(composed: DictConfig, about: Any, optional: Collection[str] = ())
     sources = about.runtime.config_sources
     folders = [each.path for each in sources if each.schema == "file" and Path(each.path) != CONF]
     _refuse_hidden_options(about.runtime.choices, folders)
-    return parse(plain, folders, optional)
+    config = parse(plain, folders, optional)
+    for key in config.tune.grid.keys() & {
+        each.lstrip("+").partition("=")[0] for each in about.overrides.task
+    }:
+        raise DtexpError(
+            f"{key} is both set and tuned. To compare the two, sweep over lists: "
+            f'-m "tune.{key}=[a],[a,b]".'
+        )
+    return config
 
 
 def _refuse_hidden_options(choices: Mapping[str, Any], folders: list[str]) -> None:

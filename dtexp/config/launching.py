@@ -46,7 +46,8 @@ def count_jobs(config: DictConfig) -> int | None:
 
 
 def swept_keys(config: DictConfig) -> list[str]:
-    return [each.key_or_group for each in _overrides(config) if each.is_sweep_override()]
+    swept = (each.key_or_group for each in _overrides(config) if each.is_sweep_override())
+    return [key if key == "tune.folds" else key.removeprefix("tune.") for key in swept]
 
 
 def check_sweep(config: DictConfig, metric_of: Callable[[Config], str]) -> None:
@@ -71,7 +72,7 @@ def check_sweep(config: DictConfig, metric_of: Callable[[Config], str]) -> None:
         composed = loader.load_sweep_config(config, trial)
         checked = from_hydra(composed, composed.hydra, optional)
         known |= checked.params().keys()
-    for key in optional - known:
+    for key in optional - known - {f"tune.{each}" for each in known}:
         group = key.removeprefix("tune.").partition(".")[0]
         if group in GROUPS:
             own = (each for each in sorted(known) if each.startswith(f"{group}."))

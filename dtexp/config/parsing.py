@@ -3,7 +3,7 @@
 import importlib
 import math
 import sys
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ from dtexp.settings.run import EVALUATIONS, METRICS, Cutoff, RunSettings, Tracki
 _PACKAGE = Path(__file__).resolve().parents[1]
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
 GROUPS = ("dataset", "algo", "criterion", "prune", "eval")
-MOST_CANDIDATES = 10_000
+TUNED_GROUPS, MOST_CANDIDATES = ("algo", "criterion", "prune"), 10_000
 
 
 @dataclass(frozen=True)
@@ -52,8 +52,12 @@ class Config:
         flat: dict[str, Any] = {group: choice.option for group, choice in self.choices.items()}
         for group, choice in self.choices.items():
             flat |= {f"{group}.{key}": value for key, value in choice.settings.items()}
-        flat |= dict.fromkeys(self.tune.grid, "tuned") | self.tune.given
-        return flat | self.cutoff.given | {"seed": self.run.seed, "metric": self.run.metric}
+        return (
+            flat
+            | self.tune.given
+            | self.cutoff.given
+            | {"seed": self.run.seed, "metric": self.run.metric}
+        )
 
     def as_plain(self) -> dict[str, Any]:
         """What config.yaml holds, and `parse` reads back."""
@@ -75,7 +79,10 @@ class Config:
         """With those values for dotted keys, and nothing left to tune."""
         changed: dict[str, Any] = self.choices
         for key, value in given.items():
-            group, _, name = key.partition(".")
+            group, name, *inner = key.split(".", 2)
+            if inner:  # one entry of a mapping, such as algo.params
+                others = changed[group].settings.get(name)
+                value = (others if isinstance(others, dict) else {}) | {inner[0]: value}
             changed[group] = replace(
                 changed[group], settings=changed[group].settings | {name: value}
             )
@@ -106,46 +113,37 @@ def parse(
             "prune.validation_rows names rows of the whole data set, so it needs eval=none."
         )
     tracking, cutoff = parse_tracking(plain.get("tracking")), _cutoff(plain.get("cutoff", {}))
-    return Config(
-        **choices,
-        run=run,
-        tracking=tracking,
-        cutoff=cutoff,
-        tune=_tuning(plain.get("tune", {}), choices, optional),
-    )
+    config = Config(**choices, run=run, tracking=tracking, cutoff=cutoff, tune=Tuning(grid={}))
+    return replace(config, tune=_tuning(plain.get("tune", {}), config, optional))
 
 
-def _tuning(given: Any, choices: dict[str, Choice], optional: Collection[str]) -> Tuning:
-    flat, grid = dict[str, Any](), {}
-    for key, own in given.items() if isinstance(given, Mapping) else [("", given)]:
-        flat |= (
-            {f"{key}.{name}": each for name, each in own.items()}
-            if isinstance(own, Mapping)
-            else {key: own}
-        )
+def _tuning(given: Any, config: Config, optional: Collection[str]) -> Tuning:
+    flat, grid = dict(_dotted(given)), {}
     folds = {"folds": flat.pop("folds")} if "folds" in flat else {}
     for key, values in sorted(flat.items()):
-        group, _, name = key.partition(".")
-        if (
-            group not in ("algo", "criterion", "prune")
-            or not name
-            or not (isinstance(values, list) and values)
-        ):
+        group, name, *inner = *key.split(".", 2), *[""] * ("." not in key)
+        if group not in TUNED_GROUPS or not name or not (isinstance(values, list) and values):
             raise DtexpError(
                 f"tune{'.' * bool(key)}{key} cannot be tuned like that. Give a list for a "
-                'setting of algo or prune, such as "tune.algo.max_depth=[2,4,8]".'
+                'setting of algo, criterion or prune, such as "tune.algo.max_depth=[2,4,8]".'
             )
         if name == "cost_matrix":
             raise DtexpError("algo.cost_matrix sets what a score means, so it cannot be tuned.")
-        own = choices[group]
-        if name in own.settings or f"tune.{key}" not in optional:
-            tried = (
-                _choice(group, own.settings | {"name": own.name, name: each}) for each in values
-            )
-            grid[key] = [each.settings[name] for each in tried]
+        if name in config.choices[group].settings or f"tune.{key}" not in optional:
+            tried = [config.with_settings({key: each}).choices[group] for each in values]
+            checked = [_choice(group, own.settings | {"name": own.name}) for own in tried]
+            grid[key] = values if inner else [own.settings[name] for own in checked]
     if (count := math.prod(map(len, grid.values()))) > MOST_CANDIDATES:
         raise DtexpError(f"tune has {count:,} combinations; the limit is {MOST_CANDIDATES:,}.")
     return Tuning(**check(Tuning, folds | {"grid": grid}, "tune."))
+
+
+def _dotted(tree: Any, *path: str) -> Iterator[tuple[str, Any]]:
+    if not isinstance(tree, Mapping):
+        yield ".".join(path), tree
+        return
+    for key, own in tree.items():
+        yield from _dotted(own, *path, str(key))
 
 
 def _cutoff(given: Any) -> Cutoff:
@@ -205,7 +203,6 @@ def _owner(group: str, name: str) -> tuple[Callable[..., Any], Collection[str]]:
         return EVALUATIONS[name], ()
     if (group, name) == ("criterion", "auto"):
         return lambda: None, ()
-    entry = {each.group: each for each in (ALGORITHMS, CRITERIA, DATASETS, PRUNERS)}[group].get(
-        name
-    )
+    registries = {each.group: each for each in (ALGORITHMS, CRITERIA, DATASETS, PRUNERS)}
+    entry = registries[group].get(name)
     return entry.settings, entry.supplied if group == "algo" else ()

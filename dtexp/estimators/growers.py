@@ -7,6 +7,7 @@ from typing import Any
 from dtexp.cells.names import find
 from dtexp.grow.criteria import build_criterion
 from dtexp.grow.grower import Grower
+from dtexp.grow.probing import check_is_defined
 from dtexp.grow.search.workspace import MISSING, Rules
 from dtexp.grow.training import Training
 from dtexp.tree import Schema
@@ -29,6 +30,7 @@ def build_grower(settings: dict[str, Any], training: Training) -> Grower:
     )
     shared = {each.name for each in fields(Grower)} & settings.keys() - {"criterion"}
     criterion = build_criterion(settings["criterion"], training.schema.task)
+    check_is_defined(criterion, training)
     return Grower(training, criterion, rules, **{name: given[name] for name in shared})
 
 

@@ -44,7 +44,8 @@ def choice_in(tuning: pd.DataFrame | None) -> dict[str, Any]:
     """The first chosen candidate's settings."""
     if tuning is None:
         return {}
-    return dict(tuning[tuning["chosen"]].filter(regex=r"^(algo|criterion|prune)\.").iloc[0].items())  # type: ignore[arg-type]
+    chosen = tuning[tuning["chosen"]].to_dict("records")[0]
+    return {str(key): value for key, value in chosen.items() if "." in str(key)}
 
 
 def fit(

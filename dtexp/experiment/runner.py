@@ -15,13 +15,13 @@ from dtexp.cells.notation import PLAIN
 from dtexp.errors import DtexpNotice
 from dtexp.estimators import runs
 from dtexp.experiment.blocks import block_scores
-from dtexp.experiment.fitting import Fitted, decision_for, fit, predict, weights_of
+from dtexp.experiment.fitting import Fitted, decision_for, predict, weights_of
 from dtexp.experiment.job import Job
 from dtexp.experiment.notices import data_notices, decision_notices, learner_notices, model_notices
 from dtexp.experiment.result import Result, prediction_table
 from dtexp.experiment.scores import Predictions, score, summarised
 from dtexp.experiment.stability import Shape, stability
-from dtexp.experiment.tuning import tuned
+from dtexp.experiment.tuning import fit_tuned
 from dtexp.experiment.typical import typical_predictions, with_cutoff
 from dtexp.jit import Array
 from dtexp.model import Model
@@ -160,8 +160,7 @@ def run_job(job: Job, on_fit: Callable[[int, int], None] = lambda done, total: N
 
 def _fit_final(job: Job, n_jobs: int) -> Final:
     rows = job.plan.final_rows
-    job, tuning = tuned(job, rows, n_jobs)
-    fitted = fit(job, rows, n_jobs, is_final=True)._replace(tuning=tuning)
+    job, fitted = fit_tuned(job, rows, n_jobs, is_final=True)
     own = predict(job, fitted, rows)
     share = job.config.cutoff.share
     typical = typical_predictions(job, fitted, rows, own, n_jobs) if fitted.model or share else own
@@ -177,8 +176,7 @@ def _fit_final(job: Job, n_jobs: int) -> Final:
 
 
 def _fit_fold(job: Job, rows: Array, n_jobs: int) -> Fitted:
-    job, tuning = tuned(job, rows, n_jobs)
-    fitted = fit(job, rows, n_jobs, is_final=False)._replace(tuning=tuning)
+    job, fitted = fit_tuned(job, rows, n_jobs, is_final=False)
     return with_cutoff(job, fitted, rows, n_jobs)
 
 

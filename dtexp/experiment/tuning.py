@@ -1,5 +1,6 @@
 """Choosing settings on inner folds of the training rows, so that no test row has a say."""
 
+import json
 from itertools import product
 from typing import Any
 
@@ -7,15 +8,23 @@ import numpy as np
 import pandas as pd
 
 from dtexp.errors import DtexpError
-from dtexp.experiment.fitting import fit, predict
+from dtexp.experiment.fitting import Fitted, fit, predict
 from dtexp.experiment.job import Job
 from dtexp.experiment.scores import Predictions, summarised
 from dtexp.experiment.typical import with_cutoff
-from dtexp.jit import Array
+from dtexp.jit import Array, stopwatch
 from dtexp.settings.run import LOWER_IS_BETTER, OF_PROBABILITIES
 
 
-def tuned(job: Job, rows: Array, n_jobs: int) -> tuple[Job, pd.DataFrame | None]:
+def fit_tuned(job: Job, rows: Array, n_jobs: int, is_final: bool) -> tuple[Job, Fitted]:
+    """The job with its choices, and its fit, whose time includes the choosing."""
+    with stopwatch() as seconds:
+        job, tuning = _tuned(job, rows, n_jobs)
+    fitted = fit(job, rows, n_jobs, is_final)
+    return job, fitted._replace(tuning=tuning, seconds=fitted.seconds + seconds())
+
+
+def _tuned(job: Job, rows: Array, n_jobs: int) -> tuple[Job, pd.DataFrame | None]:
     """The job with the best of its grid, the first among equals, and each candidate's score."""
     if not (grid := job.config.tune.grid):
         return job, None
@@ -36,5 +45,16 @@ def tuned(job: Job, rows: Array, n_jobs: int) -> tuple[Job, pd.DataFrame | None]
     scores = np.array([summarised(own, job.decision).means[job.metric] for own in parts])
     losses = scores if job.metric in LOWER_IS_BETTER else -scores
     best = int(np.argmin(np.nan_to_num(losses.round(12), nan=np.inf)))
-    table = pd.DataFrame(choices, dtype=object).assign(**{job.metric: scores}, leaves=sizes)
+    table = pd.DataFrame({key: _cells([each[key] for each in choices]) for key in grid}).assign(
+        **{job.metric: scores}, leaves=sizes
+    )
     return candidates[best], table.assign(chosen=table.index == best)
+
+
+def _cells(values: list[Any]) -> list[Any]:
+    """Numbers stay so, and all else is text, as it would be typed."""
+    if all(type(each) in (int, float) for each in values):
+        return values
+    return [
+        each if isinstance(each, str) else json.dumps(each, ensure_ascii=False) for each in values
+    ]

@@ -67,7 +67,7 @@ def class_impurities(criterion: Criterion, tree: Tree) -> Array:
 
     def of(nodes: Array) -> Array:
         counts, impurities = tree.value_at(nodes), np.zeros(len(nodes))
-        _fill_impurities(criterion, np.column_stack([counts.sum(axis=1), counts]), impurities)
+        fill_impurities(criterion, np.column_stack([counts.sum(axis=1), counts]), impurities)
         return impurities
 
     return tree.by_blocks(of)
@@ -141,6 +141,6 @@ def class_impurity(criterion: Criterion, tally: Array, logs: Array) -> float:
 
 
 @kernel
-def _fill_impurities(criterion: Criterion, tallies: Array, impurities: Array) -> None:
+def fill_impurities(criterion: Criterion, tallies: Array, impurities: Array) -> None:
     for node in range(len(tallies)):
         impurities[node] = class_impurity(criterion, tallies[node], impurities[:0])

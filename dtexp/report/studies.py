@@ -12,35 +12,51 @@ from dtexp.report.summary import score_text
 from dtexp.wording import cases
 
 MARKS = {1: " ↑", -1: " ↓"}
+PAGE_WIDTH = 72
 WIDE_SPAN = 30  # the ratio of the ends from which an axis is logarithmic
 
 
+def _with_deviation(metric: str, mean: float, deviation: float) -> str:
+    text = score_text(metric, mean)
+    return text if np.isnan(deviation) else f"{text} ± {deviation:,.{len(text.partition('.')[2])}f}"
+
+
 def matrix_exhibit(matrix: Matrix) -> Exhibit:
-    """Whichever are more, sets or methods, go down the page."""
+    """Sets go down the page, unless methods do and that is narrower."""
     cells, metrics = matrix.cells, matrix.cells["metric"].unique()
     texts = [
-        score_text(own["metric"], own["mean"])
-        + f" ± {score_text(own['metric'], own['deviation'])}" * (not np.isnan(own["deviation"]))
+        _with_deviation(own["metric"], own["mean"], own["deviation"])
         + MARKS.get(own["against"], "  ")
         for own in cells.to_dict("records")
     ]
     sets = cells["dataset"] + (" (" + cells["metric"] + ")" if len(metrics) > 1 else "")
     table = pd.Series(texts, [sets, cells["method"]]).groupby(level=[0, 1]).first().unstack()
     table = table.reindex(index=sets.unique(), columns=matrix.methods).fillna("–  ")
-    marks = (
-        pd.crosstab(cells["method"], cells["against"])
-        .reindex(matrix.methods, columns=[1, 0, -1])
-        .fillna(0)
-    )
-    counts = ["/".join(f"{each:.0f}" for each in own) + "  " for own in marks.to_numpy()]
-    table.loc["↑/same/↓"] = np.where(table.columns == matrix.baseline, "baseline  ", counts)
-    table = table.T if len(matrix.methods) > max(len(table), 4) else table
-    note = (
-        f"Mean ± standard deviation over folds. ↑ is clearly better than {matrix.baseline} and ↓ "
-        f"clearly worse, each by a paired test of its own at the {LEVEL:.0%} level."
-    )
+    table.loc["↑/same/↓"] = [
+        (
+            "baseline"
+            if name == matrix.baseline
+            else "/".join(
+                str((cells["against"][cells["method"] == name] == each).sum())
+                for each in (1, 0, -1)
+            )
+        )
+        + "  "
+        for name in matrix.methods
+    ]
     rows = [["", *table.columns], *table.reset_index().to_numpy().tolist()]
-    return Exhibit(" and ".join(metrics), rows, 1, [note])
+    turned = list(map(list, zip(*rows, strict=True)))
+    rows = turned if _width(rows) > max(_width(turned), PAGE_WIDTH) else rows
+    notes = ["Mean ± standard deviation over folds."] * bool(cells["deviation"].notna().any())
+    notes.append(
+        f"↑ is clearly better than {matrix.baseline} and ↓ clearly worse, each by a paired test "
+        f"of its own at the {LEVEL:.0%} level."
+    )
+    return Exhibit(" and ".join(metrics), rows, 1, notes)
+
+
+def _width(rows: list[list[str]]) -> int:
+    return sum(max(map(len, column)) + 2 for column in zip(*rows, strict=True))
 
 
 def curves_exhibit(points: pd.DataFrame, key: str) -> Exhibit:
@@ -50,7 +66,7 @@ def curves_exhibit(points: pd.DataFrame, key: str) -> Exhibit:
         [
             *(own[name] for name in named),
             "–" if np.isnan(own[key]) else f"{own[key]:,.10g}",
-            score_text(own["metric"], own["score"]),
+            _with_deviation(own["metric"], own["score"], own["deviation"]),
             "–" if np.isnan(own["leaves"]) else cases(round(own["leaves"], 1)),
         ]
         for own in points.to_dict("records")

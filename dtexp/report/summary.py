@@ -1,6 +1,5 @@
 """A run's result in a screenful of lines."""
 
-import json
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterator
@@ -180,17 +179,13 @@ def score_lines(result: Result) -> Iterator[str]:
             f"{metrics['test/same_columns']:.0%} of their columns in common"
         )
     for key, value in choice_in(result.tuning).items():
-        line = f"tuned {key}={as_setting(value)}"
+        line = f"tuned {key}={value}"
         if len(result.folds) > 1:
-            counts = result.tuning[result.tuning["chosen"]][key][1:].map(as_setting).value_counts()  # type: ignore[index]
+            counts = result.tuning[result.tuning["chosen"]][key][1:].value_counts()  # type: ignore[index]
             line += "; the folds chose " + abridge(
                 (f"{own} ({n}×)" for own, n in counts.items()), 6
             )
         yield printable(line)
-
-
-def as_setting(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _window_lines(result: Result) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Settings of evaluation, of tracking and of the run itself."""
 
+import json
 from typing import Annotated, Any
 
 from msgspec import Meta
@@ -101,8 +102,11 @@ class Tuning:
 
     @property
     def given(self) -> dict[str, Any]:
-        own = {"folds": self.folds} | self.grid if self.grid else {}
-        return {f"tune.{key}": value for key, value in own.items()}
+        own = {
+            key: f"tuned{json.dumps(values, ensure_ascii=False, separators=(',', ':'))}"
+            for key, values in self.grid.items()
+        }
+        return own | {"tune.folds": self.folds} if own else {}
 
 
 @settings

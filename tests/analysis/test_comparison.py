@@ -105,7 +105,7 @@ def test_the_verdict_names_the_smallest_tree_that_remains():
     assert board.table.algo[board.table.ruled_out].tolist() == ["stump"]
     assert (board.table.behind_low > 0).equals(board.table.ruled_out)
     assert "Ruled out as the best: 1 of the 3 others" in board.verdict[1]
-    assert "could have shown a gap of about 0.0" in board.verdict[2]
+    assert "could have shown a gap of 0.0" in board.verdict[2]
     assert "algo=small, with 6 leaves" in board.verdict[3]
 
 

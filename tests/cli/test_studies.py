@@ -103,16 +103,35 @@ def test_the_matrix_marks_what_differs_from_its_baseline(cli, store):
 
     cells = table_of(cli, "--matrix", "--baseline", "algo=c45").set_index(["dataset", "method"])
 
-    own = cells.loc["wine", "algo=cart"]
+    own = cells.loc["wine", "cart"]
     p_value = 2 * stats.t.sf(abs(stats.ttest_rel(cart, c45).statistic) / (1 + 4 / 3) ** 0.5, 3)
     assert [own["mean"], own.deviation, abs(own.against)] == pytest.approx(
         [cart.mean(), cart.std(), int(p_value < 0.05)]
     )
-    assert cells.against.xs("algo=majority", level=1).tolist() == [-1, -1]
+    assert cells.against.xs("majority", level=1).tolist() == [-1, -1]
     assert "| ↑/same/↓ | baseline | 2/0/0 | 2/0/0 |" in " ".join(
         cli("compare", "--matrix", "--format", "markdown").split()
     )
     assert "fits 0 methods" in cli("compare", "--baseline", "algo=id3", status=2)
+
+
+def test_in_the_matrix_each_level_of_noise_is_a_set(cli):
+    cli(
+        "-m",
+        "dataset=vote",
+        "prune=none",
+        "algo.min_gain=0,0.9",
+        "eval.label_noise=0,0.2",
+        "eval=holdout",
+    )
+
+    cells = table_of(cli, "--baseline", "algo.min_gain=0").dropna(subset="against")
+
+    assert cells[["dataset", "against"]].to_numpy().tolist() == [
+        ["vote label_noise=0.0", -1],
+        ["vote label_noise=0.2", -1],
+    ]
+    assert "over folds" not in cli("compare", "--matrix")
 
 
 def test_the_report_lists_jobs_that_failed(cli, store, monkeypatch):

@@ -1,5 +1,7 @@
 """Nested tuning, learning curves and label noise: none may touch a test row."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -104,6 +106,23 @@ def test_a_tuned_run_is_logged_explained_and_repeated(cli, store):
     assert "Split on" in cli("explain", "last") and "Matched" in cli("rerun", "last")
 
 
+@pytest.mark.parametrize("grid", ["params=[{C:0.0001},{C:1}]", "params.C=[0.0001,1]"])
+def test_another_librarys_settings_are_tuned_too(cli, grid):
+    learner = "algo=sklearn", "algo.estimator=sklearn.linear_model.LogisticRegression"
+
+    screen = cli("dataset=wine", *learner, "eval.folds=2", f"tune.algo.{grid}")
+
+    assert re.search(r"tuned algo.params(={\"C\": 1}|.C=1.0); .* \(2×\)", screen)
+
+
+def test_a_sweep_compares_a_tuned_setting_with_a_fixed_one(cli):
+    screen = cli(
+        "-m", "dataset=iris", "prune=none", "tune.algo.max_depth=[1],[1,null]", "eval=holdout"
+    )
+
+    assert "algo.max_depth=tuned[1,null] scores best" in screen
+
+
 def test_in_a_sweep_a_key_is_tuned_for_the_options_that_have_it(cli):
     write(*mixed(0, 100))
 
@@ -121,6 +140,7 @@ def test_in_a_sweep_a_key_is_tuned_for_the_options_that_have_it(cli):
         ("tune.algo.max_depth=[]", "Give a list"),
         ("tune.seed=[1,2]", "Give a list"),
         ("tune.algo.max_depth=[-1,2]", "-1"),
+        ("tune.algo.max_depth=[1,2] algo.max_depth=3", "both set and tuned"),
         ("tune.folds=1", "tune.folds"),
         ("eval.train_fraction=0", "eval.train_fraction"),
     ],

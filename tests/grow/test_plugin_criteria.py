@@ -96,3 +96,12 @@ def test_a_setting_reaches_the_criterion_and_is_kept(tmp_path):
     assert "Split on" in dtexp.explain(dtexp.load(tmp_path / "model.json"), X, y)
     with pytest.raises(dtexp.DtexpError, match="Unknown setting"):
         dtexp.CARTClassifier(criterion={"name": "tsallis", "p": 2}).fit(X, y)
+
+
+def test_a_criterion_that_gives_no_number_is_refused():
+    X, y = mixed(0, 50)
+
+    with pytest.raises(dtexp.DtexpError, match="gives nan for counts"):
+        dtexp.CARTClassifier(criterion={"name": "tsallis", "q": 1}).fit(X, y)
+    with pytest.raises(dtexp.DtexpError, match="gives nan for mean 0"):
+        dtexp.CARTRegressor(criterion="poisson").fit(X, y)
