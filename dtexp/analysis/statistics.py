@@ -8,7 +8,7 @@ from scipy import special
 from dtexp.jit import Array
 
 LEVEL, POWER = 0.05, 0.8
-N_DRAWS, MOST_DRAWN = 1000, 200
+N_DRAWS = 1000
 
 
 class Gaps(NamedTuple):
@@ -25,7 +25,7 @@ def standard_errors(samples: Array, test_to_train: float) -> Array:
     return np.sqrt(samples.var(axis=1, ddof=1) * (1 / samples.shape[1] + test_to_train))
 
 
-def margin_of_error(samples: Array, test_to_train: float, tail: float | Array = LEVEL / 2) -> Array:
+def margin_of_error(samples: Array, test_to_train: float, tail: float = LEVEL / 2) -> Array:
     return special.stdtrit(samples.shape[1] - 1, 1 - tail) * standard_errors(samples, test_to_train)
 
 
@@ -34,7 +34,8 @@ def gaps_behind(merits: Array, best: int, test_to_train: float) -> Gaps:
     unit = 1e-12 * (np.abs(merits).max() or 1)
     differences = merits[best] - merits
     differences[np.abs(differences) <= unit] = 0
-    n_rivals = _effective_rivals(differences, unit)
+    # Those that score exactly alike are one rival.
+    n_rivals = max(len(np.unique(np.round(differences / unit / 1000), axis=0)) - 1, 1)
     gap, errors = differences.mean(axis=1), standard_errors(differences, test_to_train)
     with np.errstate(divide="ignore", invalid="ignore"):
         chance = special.stdtr(merits.shape[1] - 1, -gap / errors)
@@ -45,26 +46,6 @@ def gaps_behind(merits: Array, best: int, test_to_train: float) -> Gaps:
         np.where(gap > unit, np.minimum(n_rivals * chance, 1), 1),
         margin + margin_of_error(differences, test_to_train, 1 - POWER),
     )
-
-
-def _effective_rivals(samples: Array, unit: float) -> Array:
-    """For each learner, as many independent rivals as would oust it as often as the real ones.
-
-    Learners that err alike are nearly one rival. This draws normal scores with their covariance,
-    as Hsu's comparisons with the best (1984) take them.
-    """
-    count, n_samples = samples.shape
-    if not 2 < count <= MOST_DRAWN:
-        return np.full(count, max(count - 1, 1))
-    residuals = samples - samples.mean(axis=1, keepdims=True)
-    drawn = residuals @ np.random.default_rng(0).standard_normal((n_samples, 10 * N_DRAWS))
-    found = np.ones(count)
-    for at in range(count):
-        spreads = np.linalg.norm(residuals - residuals[at], axis=1)
-        if (differs := spreads > unit).sum() > 1:
-            leads = ((drawn[differs] - drawn[at]) / spreads[differs, None]).max(axis=0)
-            found[at] = min(LEVEL / special.ndtr(-np.quantile(leads, 1 - LEVEL)), differs.sum())
-    return found.clip(1)
 
 
 def optimism(merits: Array, repeats: Array) -> float:

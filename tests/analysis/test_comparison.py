@@ -43,13 +43,14 @@ def test_two_learners_get_the_one_sided_paired_test_with_a_wider_variance():
     )
 
 
-@pytest.mark.parametrize(("n_rivals", "dunnett"), [(2, 1.92), (5, 2.23), (9, 2.42)])
-def test_the_margin_among_independent_learners_is_that_of_dunnetts_table(n_rivals, dunnett):
-    scores = np.random.default_rng(0).normal(size=(n_rivals + 1, 2000))
+def test_each_rival_takes_a_share_of_the_level():
+    scores = np.random.default_rng(0).random((6, 10)) + 0.5 * np.eye(6)[:, :1]
+    plain = stats.ttest_rel(scores[0], scores[1], alternative="greater")
 
-    margins = gaps_behind(scores, 0, 0).margin[1:] / stats.sem(scores[0] - scores[1:], axis=1)
+    gaps = gaps_behind(scores, 0, 0)
 
-    assert margins == pytest.approx(dunnett, abs=0.05)
+    assert gaps.p_value[1] == pytest.approx(5 * plain.pvalue)
+    assert gaps.gap[1] - gaps.margin[1] == pytest.approx(plain.confidence_interval(0.99).low)
 
 
 def test_copies_of_a_learner_do_not_weaken_the_test():
@@ -57,7 +58,7 @@ def test_copies_of_a_learner_do_not_weaken_the_test():
 
     crowd = gaps_behind(scores.repeat(20, axis=0), 0, 0)
 
-    assert crowd.p_value[-1] == pytest.approx(gaps_behind(scores, 0, 0).p_value[1], rel=0.1)
+    assert crowd.p_value[-1] == pytest.approx(gaps_behind(scores, 0, 0).p_value[1])
 
 
 def test_a_gap_called_detectable_is_found_four_times_in_five():
