@@ -31,6 +31,7 @@ SUITES = {
     "files": files.read_and_predict,
     "commands": commands.against_a_script,
     "after_a_run": commands.after_a_run,
+    "repeats": commands.repeats,
     "long_sweep": commands.long_sweep,
     "deploying": deploying.sql,
     "shapley": decisions.shapley,

@@ -33,7 +33,10 @@ def against_a_script() -> None:
             *versus(first, script),
         ]
         yield ["a warm run", *versus(seconds(*RUN, repeats=3), script)]
-        sweeps = seconds(*RUN, "seed=range(24)", "-m"), seconds(SCRIPT, "+seed=range(24)", "-m")
+        sweeps = (
+            seconds(*RUN, "seed=range(24)", "eval.repeats=1", "-m"),
+            seconds(SCRIPT, "+seed=range(24)", "-m"),
+        )
         yield ["a sweep of 24", *versus(*sweeps)]
         Path(folder, "bare.py").write_text(BARE_HYDRA)
         bare = seconds("bare.py", "--help", repeats=3)
@@ -71,9 +74,20 @@ def after_a_run() -> None:
         print_table(["rows", *steps], rows(folder))
 
 
+def repeats() -> None:
+    """The README's sweep with its five repeats, against one."""
+    sweep = ("-m", "dtexp", "-m", "algo=id3,c45,cart", "prune=none,rep,pep,ccp")
+    with tempfile.TemporaryDirectory() as folder:
+        once, usual = (
+            min(command(folder, *sweep, *own)[0] for _ in range(2))
+            for own in (["eval.repeats=1"], [])
+        )
+    print_table(["one repeat, s", "five", "ratio"], [[once, usual, f"{usual / once:.1f}×"]])
+
+
 def long_sweep() -> None:
     """1,000 jobs on iris: whether time per job and memory stay flat."""
-    sweep = ("-m", "dtexp", "-m", "dataset=iris", "prune=none", "eval.folds=3")
+    sweep = ("-m", "dtexp", "-m", "dataset=iris", "prune=none", "eval.folds=3", "eval.repeats=1")
 
     def rows() -> Iterator[list[Any]]:
         for n_jobs in (100, 1000):
