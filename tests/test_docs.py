@@ -60,7 +60,7 @@ def test_a_hint_can_be_pasted_into_zsh(name):
 def test_no_message_shows_a_bare_list_setting():
     for path in (ROOT / "dtexp").rglob("*.py"):
         assert not re.findall(
-            r"(?<![\w\"])(?:dataset|algo|prune|eval)\.\w+=\[", path.read_text("utf-8")
+            r"(?<![\w\".])(?:tune\.)?(?:dataset|algo|prune|eval)\.\w+=\[", path.read_text("utf-8")
         )
 
 

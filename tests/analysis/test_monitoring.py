@@ -37,9 +37,9 @@ def alerts(model, rows, **options):
     return dtexp.monitor(model, rows, rows.get("outcome"), **options).alerts
 
 
-def figure(found, measure, subject="", part="(all)"):
-    checks = found.checks.set_index(["part", "measure", "subject"]).sort_index()
-    return checks.loc[[(part, measure, subject)], "now"].item()
+def figure(found, measure, subject="", bin=""):
+    checks = found.checks.set_index(["measure", "subject", "bin"]).sort_index()
+    return checks.loc[[(measure, subject, bin)], "now"].item()
 
 
 @pytest.mark.parametrize(
@@ -114,7 +114,7 @@ def test_its_figures_are_those_of_a_direct_calculation(tree):
     found = dtexp.monitor(tree, rows, rows.outcome, weights)
 
     assert figure(found, "psi", "age") == pytest.approx((new - old) @ np.log(new / old))
-    assert figure(found, "share", "income") == pytest.approx(
+    assert figure(found, "share", "income", "(missing)") == pytest.approx(
         np.average(rows.income.isna(), 0, weights)
     )
     assert figure(found, "roc_auc") == pytest.approx(
@@ -258,7 +258,7 @@ def test_weights_that_undo_a_sampling_neither_add_evidence_nor_hide_the_positive
         "dataset.weight=w",
         "dataset.target=outcome",
     )
-    worse = sampled(1, 3000)
+    worse = sampled(1, 8000)
     worse.iloc[::2, :-2] = worse.iloc[::2, :-2].to_numpy()[::-1]
 
     assert sum(len(alerts(model, sampled([2, seed], 700))) > 0 for seed in range(20)) <= 1

@@ -87,7 +87,7 @@ def test_every_built_in_set_runs(cli, name):
         ("prune.name=pep", "Write prune=pep"),
         ("algo=id3,c45", "add -m"),
         ("-m algo.max_depth=2,-1", "algo.max_depth=-1 is not valid"),
-        ("-m prune=ccp,pep prune.alpha=0.1", "Unknown setting of prune=pep 'prune.alpha'"),
+        ("-m prune=mep,pep prune.alpha=0.1", "Unknown setting 'prune.alpha'"),
         ("predikt last", "Did you mean 'predict'?"),
         ("dataset=file", "dataset.path is required"),
         ("dataset=file dataset.path=无.csv", "There is no file '无.csv'"),

@@ -191,7 +191,7 @@ def test_the_ui_leaves_no_process_behind(cli, store):
 
     earlier = psutil.Process().children(recursive=True)
     with pytest.raises(KeyboardInterrupt):
-        show(store, None, interrupt)
+        show(store, "/", None, interrupt)
 
     servers = set(started) - set(earlier)
     assert len(servers) > 1

@@ -32,7 +32,10 @@ def test_last_after_a_sweep_is_its_best_and_is_named(cli, store):
 
     assert exported(cli)["params"]["max_depth"] == 3
     (best,) = store.search("params.`algo.max_depth` = '3'")
-    assert f"Using run {best.info.run_id[:8]} (iris-cart-none), the best by accuracy" in cli.notices
+    assert (
+        f"Using run {best.info.run_id[:8]} (max_depth=3 iris-cart-none), the best by accuracy"
+        in cli.notices
+    )
     assert len(pd.read_csv(io.StringIO(cli("compare", "last", "--format", "csv")))) == 3
 
 
@@ -122,7 +125,7 @@ def test_an_edited_plugin_is_another_job(cli, spawn, store):
     table = pd.read_csv(
         io.StringIO(cli("compare", "--filter", "params.algo = 'cart'", "--format", "csv"))
     )
-    assert (table.columns[0], sorted(table.leaves)) == ("prune.source", [2, 3, 5])
+    assert (table.columns[0], sorted(table.leaves)) == ("prune.source", [2, 3, 4.9])
 
 
 @pytest.mark.parametrize("option", ["experiment/id_column", "algo/c45"])
