@@ -52,9 +52,7 @@ def sweep_page(store: Store, sweep_id: str, boards: list[Board]) -> str:
     keys = board.keys + ["seed"] * any(len(runs) > 1 for runs in board.runs)
     columns = _columns(board.metric, "test" if is_tested else "train", keys)
     if not is_tested:  # training scores favour large trees, so they rank nothing
-        return _saved(
-            store, sweep_id[:8], columns, f"{by_place} != ''", "attributes.start_time", True
-        )
+        return _saved(store, sweep_id[:8], columns, f"{by_place} != ''", columns[2], True)
     return _saved(store, sweep_id[:8], [*columns, by_place], f"{by_place} != ''", by_place, True)
 
 

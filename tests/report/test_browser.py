@@ -83,12 +83,15 @@ def rows_in_view(page, link, count):
     """Each row's text, of the cells that can be seen without scrolling."""
     page.goto("about:blank")
     page.goto(link)
+    expect(page.get_by_text("viewing a shared view")).to_be_visible()
     expect(page.locator(".ag-center-cols-container .ag-row")).to_have_count(count)
+    expect(page.locator(".ag-row a[href*='/runs/']")).to_have_count(count)
     return page.evaluate(
         """count => [...Array(count).keys()].map(at =>
           [...document.querySelectorAll(`.ag-row[row-index="${at}"] .ag-cell`)]
-            .filter(cell => cell.getBoundingClientRect().right <= innerWidth)
-            .map(cell => cell.innerText.trim()))""",
+            .filter(cell => cell.getBoundingClientRect().right
+              <= document.querySelector(".ag-root").getBoundingClientRect().right + 1)
+            .map(cell => cell.innerText.trim().split("\\n").pop()))""",
         count,
     )
 
@@ -118,19 +121,22 @@ def test_mlflow_and_the_terminal_agree_whatever_else_the_store_holds(cli, spawn,
     cli("dataset=vote", "prune=none", "eval=none", *place)
     cli("-m", "dataset=diabetes", "prune=none,rep", "algo.max_depth=2,6", *quick)
     boards["diabetes"] = pd.read_csv(io.StringIO(cli("compare", "--format", "csv", *place)))
-    page.set_viewport_size({"width": 1280, "height": 900})
 
     latest = spawn("ui", *place).stdout.readline().split()[-1]
 
     site = latest.partition("#")[0]
     links = {"vote": f"{site}#{first.split()[-1].partition('#')[2]}", "diabetes": latest}
     for name, board in boards.items():
-        rows = rows_in_view(page, links[name], len(board))
-        for at, (cells, row) in enumerate(zip(rows, board.to_dict("records"), strict=True), 1):
-            numbers = [float(cell) for cell in cells if re.fullmatch(r"[\d.]+", cell)]
-            for figure in (row[board.columns[2]], row["leaves"], row["algo.max_depth"]):
-                assert pytest.approx(figure, rel=1e-3) in numbers, cells
-            assert row["prune"] in cells and f"{at}{' ruled out' * row['ruled_out']}" in cells
+        # At 1280 px, MLflow's own panels leave room for the name, the size and the score.
+        for width in (1280, 1920):
+            page.set_viewport_size({"width": width, "height": 1000})
+            rows = rows_in_view(page, links[name], len(board))
+            for at, (cells, row) in enumerate(zip(rows, board.to_dict("records"), strict=True), 1):
+                numbers = [float(cell) for cell in cells if re.fullmatch(r"[\d.]+", cell)]
+                for figure in (row[board.columns[2]], row["leaves"]):
+                    assert pytest.approx(figure, rel=1e-3) in numbers, cells
+                assert width == 1280 or f"{at}{' ruled out' * row['ruled_out']}" in cells
+                assert width == 1280 or {row["prune"], str(row["algo.max_depth"])} <= set(cells)
     page.goto(f"{site}#{several.split()[-1].partition('#')[2]}")
     verdict = several.partition("Verdict ")[2].splitlines()[0]
     expect(page.frame_locator("iframe").locator(".verdict").first).to_contain_text(verdict)
@@ -150,9 +156,8 @@ def test_single_runs_are_ranked_only_with_their_like_and_never_by_training_score
 
     link = spawn("ui").stdout.readline().split()[-1]
 
-    assert all(
-        name in cells for name, cells in zip(names, rows_in_view(page, link, 4), strict=True)
-    )
+    for name, cells in zip(names, rows_in_view(page, link, 4), strict=True):
+        assert name in cells
     alike = page_of(store, store.search()[1])
     best, other = rows_in_view(page, link.partition("/#")[0] + alike, 2)
     assert "vote-c45-ebp" in best and "vote-id3-none" in other
