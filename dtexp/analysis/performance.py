@@ -10,9 +10,10 @@ from dtexp.export.rates import Sample
 from dtexp.export.rules import rules_table
 from dtexp.jit import Array
 from dtexp.model import Model, figures
-from dtexp.model.contributions import is_too_long, toward_answers
+from dtexp.model.contributions import is_too_long, terms_for_all_classes, toward_answers
 
 LIFT_BANDS = 10
+MOST_TERMS = 5_000_000  # a few seconds
 NODE_VISITS, EXPLAINED_ROWS = 10_000_000, (128, 10_000)
 
 
@@ -64,9 +65,8 @@ def importances(job: Job, model: Model, by_permutation: Array | None) -> pd.Data
     table = pd.DataFrame({"feature": model.schema.columns, "impurity": figures.importances(model)})
     if by_permutation is not None:
         table["permutation"] = by_permutation
-    table["mean_abs_contribution"] = (
-        np.nan if is_too_long(model) else _mean_contributions(job, model)
-    )
+    is_slow = is_too_long(model) or terms_for_all_classes(model) > MOST_TERMS
+    table["mean_abs_contribution"] = np.nan if is_slow else _mean_contributions(job, model)
     return table.sort_values("impurity", ascending=False, kind="stable")
 
 

@@ -13,9 +13,9 @@ from dtexp.cells.sheet import Sheet
 from dtexp.errors import DtexpError
 from dtexp.jit import Array
 from dtexp.model import Model
-from dtexp.model.contributions import toward_answers
+from dtexp.model.contributions import terms_for_all_classes, toward_answers
 
-MOST_REASONS = 1000
+MOST_REASONS, MOST_TERMS = 1000, 50_000_000
 NOISE = 1e-9  # of the largest contribution; less is rounding, and no reason
 WORK_AT_A_TIME, FEWEST_ROWS = 4_000_000_000, 256  # so that a bar moves every few seconds
 TEXT = pa.large_string()
@@ -29,6 +29,11 @@ class Reasons:
     def __post_init__(self) -> None:
         if not 1 <= self.count <= MOST_REASONS:
             raise DtexpError(f"--reasons {self.count}: give a number from 1 to {MOST_REASONS:,}.")
+        if terms_for_all_classes(self.model) > MOST_TERMS:
+            raise DtexpError(
+                "--reasons would take too long for so many classes in so large a model. Limit its "
+                "size, as with algo.min_samples_leaf, or use `dtexp explain --row` for one row."
+            )
 
     @cached_property
     def rows_at_a_time(self) -> int:

@@ -14,6 +14,7 @@ from dtexp.errors import DtexpError
 from dtexp.jit import Array
 from dtexp.parallel import map_threads, stop_if_cancelled
 from dtexp.tree import Tree
+from dtexp.tree.counts import MOST_DENSE_CLASSES
 from dtexp.tree.shapley import LANES, Integral
 from dtexp.tree.terms import Terms
 
@@ -78,6 +79,14 @@ def explained_labels(model: "Model", values: Array) -> Array:
     if model.schema.is_regression or model.decision.positive is not None:
         return np.full(len(values), model.watched)
     return model.decision.choose(model.estimate(values))
+
+
+def terms_for_all_classes(model: "Model") -> float:
+    """About the work of preparing, where each row is explained toward its own class."""
+    n_classes, n_nodes = len(model.schema.classes or ()), sum(tree.n_nodes for tree in model.trees)
+    if n_classes <= 2 or model.combination.start:  # a boosted tree serves one class
+        return 0
+    return n_nodes * n_classes * max(n_classes / MOST_DENSE_CLASSES, 1)
 
 
 def is_too_long(model: "Model") -> bool:

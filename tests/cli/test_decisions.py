@@ -208,3 +208,15 @@ def test_new_levels_and_codes_are_named(cli, book):
     assert "'housing', commonest first: 租赁" in cli("monitor", "last", "new.csv", status=3)
     cli("predict", "last", "new.csv")
     assert f"code or unit: 'bureau' ({(book.bureau < 0).sum()})." in cli.notices
+
+
+def test_very_many_classes_do_not_hold_up_a_run_and_their_reasons_are_refused(cli, store):
+    X, y = mixed(0, 3000, 1000)
+    X.assign(y=[f"k{each}" for each in y]).to_csv("t.csv", index=False)
+
+    cli("dataset=file", "dataset.path=t.csv", "eval=none", "prune=none")
+
+    table = pd.read_csv(artifact(store, find_run(store, "last"), "importances.csv"))
+    assert table.mean_abs_contribution.isna().all() and table.impurity.sum() == pytest.approx(1)
+    assert "too long" in cli("predict", "last", "t.csv", "--reasons", 1, status=2)
+    assert "What each column adds" in cli("explain", "last", "t.csv", "--row", 1)
