@@ -13,7 +13,7 @@ from sklearn.metrics import roc_auc_score
 import dtexp
 from benchmarks import peers
 from benchmarks.common import PLAIN_BOOSTING, print_table, reference
-from dtexp.analysis.statistics import corrected_t_tests
+from dtexp.analysis.statistics import gaps_behind
 from dtexp.experiment.scores import Predictions, score
 from dtexp.model.decision import Decision
 from dtexp.resampling import Splitter
@@ -114,7 +114,8 @@ def ensembles() -> None:
                 areas = np.array(
                     [_by_fold(_held_out(*pair, y, folds), y, folds)[1] for pair in pairs]
                 )
-                row += [*areas.mean(axis=1), corrected_t_tests(areas, 1 / 9)[0, 1]]
+                one_sided = gaps_behind(areas, areas.mean(axis=1).argmax(), 1 / 9).p_value.min()
+                row += [*areas.mean(axis=1), min(2 * one_sided, 1.0)]
             yield row
 
     print_table(["set", "forest", "scikit-learn", "p", "GBDT", "LightGBM", "p"], _with_mean(rows()))

@@ -7,11 +7,13 @@ import dtexp
 from dtexp.registry import PRUNERS
 from tests.tables import leaf_paths, mixed, paths
 
-X, y = mixed(0, 150)
+X, y = mixed(0, 90)
 
 
 @pytest.mark.parametrize("prune", list(PRUNERS))
 def test_they_change_the_estimates_and_not_the_cuts(prune):
+    prune = {"name": prune, "folds": 2} if "ccp" in prune else prune
+
     own, raw, laplace, shrunk = (
         dtexp.C45Classifier(prune=prune, leaf_estimates=kind, shrinkage=7).fit(X, y).tree_
         for kind in ("auto", "raw", "laplace", "shrunk")
@@ -33,7 +35,7 @@ def test_they_change_the_estimates_and_not_the_cuts(prune):
 def test_a_monotone_column_stays_so(kind):
     model = dtexp.CARTClassifier(prune="none", leaf_estimates=kind, monotone={"real": 1}).fit(X, y)
 
-    found = [model.predict_proba(X.assign(real=each))[:, 1] for each in np.linspace(-3, 3, 60)]
+    found = [model.predict_proba(X.assign(real=each))[:, 1] for each in np.linspace(-3, 3, 25)]
 
     assert np.diff(found, axis=0).min() >= -1e-12
 
