@@ -91,8 +91,13 @@ def label(params: Any, keys: list[str]) -> str:
     return " ".join(f"{key}={params[key]}" for key in keys if params.get(key))
 
 
-def short_label(key: Any, value: str) -> str:
-    return value if key in GROUPS else f"{key.rpartition('.')[2]}={value}"
+def short_label(params: Any, keys: list[str]) -> str:
+    """An option speaks for itself, and a setting's value does not."""
+    return " ".join(
+        params[key] if key in GROUPS else f"{key.rpartition('.')[2]}={params[key]}"
+        for key in keys
+        if params.get(key)
+    )
 
 
 def paired_groups(entries: list[FinishedRun]) -> list[list[FinishedRun]]:

@@ -29,16 +29,17 @@ def matrix(boards: list[Board], entries: Runs, wanted: str | None) -> Matrix:
     """Each level of noise, or of training size, counts as a set of its own."""
     levels = [key for key in boards[0].keys if key.startswith("eval.")]
     keys = [key for key in boards[0].keys if key not in levels] or ["algo"]
-    methods = {_short(each, keys): each for each in entries}
+    methods = {short_label(each.params, keys): each for each in entries}
     baseline, rows = _baseline(methods, keys, wanted), []
     for board in (each for each in boards if not each.sets):
         table = pd.DataFrame(
             {
                 "dataset": [
-                    f"{board.title} {_short(runs[0], levels)}".strip() for runs in board.runs
+                    f"{board.title} {short_label(runs[0].params, levels)}".strip()
+                    for runs in board.runs
                 ],
                 "metric": board.metric,
-                "method": [_short(runs[0], keys) for runs in board.runs],
+                "method": [short_label(runs[0].params, keys) for runs in board.runs],
                 "mean": board.table[board.metric],
                 "deviation": _deviations(board),
             }
@@ -48,10 +49,6 @@ def matrix(boards: list[Board], entries: Runs, wanted: str | None) -> Matrix:
             for _, own in table.groupby("dataset")
         ]
     return Matrix(pd.concat(rows, ignore_index=True), list(methods), baseline)
-
-
-def _short(run: FinishedRun, keys: list[str]) -> str:
-    return " ".join(short_label(key, run.params[key]) for key in keys if key in run.params)
 
 
 def _deviations(board: Board) -> Array:

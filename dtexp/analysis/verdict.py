@@ -25,9 +25,9 @@ def on_one_set(board: "Board", method: str, gaps: Gaps, baseline: float | None) 
         lines[0] += f" Without the luck of being picked, expect {_figure(board.expected)}."
     if n_twins := int(is_twin.sum()) - 1:
         lines.append(f"Scoring exactly alike: {plural(n_twins, 'other')}.")
-    if (is_open := ~table["ruled_out"].to_numpy() & ~is_twin).any() or not is_twin.all():
+    if not is_twin.all():
         lines.append(_ruling(board, method))
-    if is_open.any():
+    if (is_open := ~table["ruled_out"].to_numpy() & ~is_twin).any():
         ends = dict.fromkeys(
             f"{each:.2g}" for each in np.quantile(gaps.detectable[is_open], [0, 1])
         )

@@ -32,15 +32,13 @@ class TreeEstimator(SingleTree):
         """Fits on the same data that differ only in their pruner read it once and grow one tree."""
         settings = self._checked_settings()
         method, seed = resolve(settings["prune"], self.task), settings["random_state"]
-        if shared.get("settings") != (
-            others := (type(self), settings | dict.fromkeys(AFTER_GROWING))
-        ):
+        others = type(self), settings | dict.fromkeys(AFTER_GROWING)
+        if shared.get("settings") != others:
             shared.clear()
             shared |= {"settings": others, "grower": self._grower(settings, data)}
         context = context_for(shared["grower"], method, seed, settings["n_jobs"])
-        if (
-            key := (context.grower.budgets_entropy, context.validation_rows.tobytes())
-        ) not in shared:
+        key = context.grower.budgets_entropy, context.validation_rows.tobytes()
+        if key not in shared:
             shared[key] = grow(context)
         pruned = prune(
             shared[key], context, method, settings["leaf_estimates"], settings["shrinkage"]

@@ -62,11 +62,7 @@ def _places(board: Board) -> int:
 
 
 def point_names(board: Board) -> list[str]:
-    """Short labels for charts. An option speaks for itself, and a setting's value does not."""
-    return [
-        " ".join(short_label(key, value) for key, value in row.items() if value)
-        for row in board.table[board.keys].to_dict("records")
-    ]
+    return [short_label(row, board.keys) for row in board.table.to_dict("records")]
 
 
 def as_one_table(boards: list[Board]) -> pd.DataFrame:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from dtexp.analysis.monitoring import ALL_ROWS, Monitoring
 from dtexp.export.spreadsheet import write_table
+from dtexp.report.monitoring import RATES
 from dtexp.settings.run import Tracking
 from dtexp.tracking import writing
 from dtexp.tracking.record import MONITOR_TAG, RunRecord, markdown_list
@@ -46,7 +47,7 @@ def _figures(found: Monitoring) -> pd.DataFrame:
     """A row for the whole, then for each part. Only the worst column, and one class's rates."""
     checks = found.checks[found.checks["measure"] != "share"]
     names = checks["measure"].mask(checks["measure"] == "psi", checks["kind"] + "_psi")
-    is_rate = names.isin(["actual", "expected", "corrected"])
+    is_rate = names.isin(RATES)
     kept = checks.assign(name=names)[~is_rate | (checks["subject"][is_rate].nunique() == 1)]
     table = kept.pivot_table("now", "part", "name", "max").reindex(found.parts.index)
     return table.assign(rows=found.parts["rows"])

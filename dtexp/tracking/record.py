@@ -76,12 +76,8 @@ def opening_record(job: Job, swept: Sequence[str] = ()) -> RunRecord:
     source = str(config.dataset.settings.get("path") or f"dtexp:{config.dataset.name}")
     params = {key: param_text(value) for key, value in job.params.items()}
     # What tells a sweep's runs apart comes first, as a table cuts a long name short.
-    apart = [
-        key
-        for key in swept
-        if key in params and key not in ("dataset", "dataset.path", "algo", "prune")
-    ]
-    name = " ".join([*(short_label(key, params[key]) for key in apart), job.name])
+    apart = [key for key in swept if key not in ("dataset", "dataset.path", "algo", "prune")]
+    name = " ".join(filter(None, [short_label(params, apart), job.name]))
     return RunRecord(name, params, tags, Input(data.name, data.digest, source, len(data.table)))
 
 
