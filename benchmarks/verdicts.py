@@ -120,7 +120,7 @@ def _board(scores: np.ndarray) -> Board:
         )
         for at, own in enumerate(scores)
     ]
-    return board_of(runs, ["algo"], None)
+    return board_of(runs, ["algo"], "roc_auc")
 
 
 def rulings() -> None:

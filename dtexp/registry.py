@@ -175,6 +175,7 @@ ALGORITHMS.add(
     no_prune="its size is set by algo.max_rules and algo.max_conditions",
     no_criterion="its rules are chosen together, by squared error",
 )
+BASELINES = "majority", "mlp", "sklearn"  # another library's learners, which leave no model
 ALGORITHMS.add(
     "majority", "dtexp.estimators.baselines:majority_class", _CLASSES, algorithms.NoSettings
 )

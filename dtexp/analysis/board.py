@@ -1,6 +1,7 @@
 """The leaderboard of runs that share their data and their test rows."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -42,12 +43,12 @@ class Board:
     sets: list["Board"] = field(default_factory=list)  # those that it ranks across, if any
 
 
-def board_of(entries: Runs, keys: list[str], wanted: str | None) -> Board:
+def board_of(entries: Runs, keys: list[str], metric: str, notes: Sequence[str] = ()) -> Board:
     by_learner: dict[Any, Runs] = defaultdict(list)
     for entry in entries:
         by_learner[entry.learner].append(entry)
     runs, keys = list(by_learner.values()), keys or ["algo"]
-    metric, notes = _usable_metric(entries, wanted or entries[0].params["metric"])
+    notes = list(notes)
     is_tested, sign = len(entries[0].folds) > 0, -1 if metric in LOWER_IS_BETTER else 1
     table, paired = _figures(runs, keys, metric), _paired(runs, metric) if is_tested else None
     if paired:
@@ -114,16 +115,6 @@ def _judge(board: Board, paired: Paired, sign: int) -> None:
     board.expected = table[metric][0] - sign * optimism(merits, paired.repeats)
     baseline = float(paired.baseline.mean()) if is_idle[0] else None
     board.verdict[:0] = verdict.on_one_set(board, paired.method, gaps, baseline)
-
-
-def _usable_metric(entries: Runs, metric: str) -> tuple[str, list[str]]:
-    fallback = "accuracy" if entries[0].task == "classification" else "rmse"
-    if not all(f"train/{metric}" in entry.metrics for entry in entries):
-        return fallback, [f"Not every run has {metric}, so {fallback} ranks them."]
-    evidence = [entry.folds if entry.blocks is None else entry.blocks for entry in entries]
-    if any(len(each) and each[metric].isna().any() for each in evidence):
-        return fallback, [f"Some folds cannot define {metric}, so {fallback} ranks the runs."]
-    return metric, []
 
 
 def _paired(runs: list[Runs], metric: str) -> Paired | None:

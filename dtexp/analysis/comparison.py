@@ -19,7 +19,8 @@ def compare(entries: Runs, metric: str | None = None) -> list[Board]:
         kinds[group[0].task, label(group[0].params, schemes)].append(group)
     boards, ranked = list[Board](), list[Board]()
     for (task, scheme), own in kinds.items():
-        sets = _with_one_metric(own, keys, metric)
+        common, notes = _common_metric(own, metric)
+        sets = [board_of(group, keys, common, notes) for group in own]
         boards += sets
         is_each_once = len({group[0].problem for group in own}) == len(own)
         across = len(own) > 1 and is_each_once and rank_across(sets, f" ({scheme})" * bool(scheme))
@@ -45,12 +46,19 @@ def _differing_within(pairs: Iterable[tuple[str, dict[str, str]]]) -> list[str]:
     return list(dict.fromkeys(key for own in by_name.values() for key in differing_keys(own)))
 
 
-def _with_one_metric(groups: list[Runs], keys: list[str], wanted: str | None) -> list[Board]:
-    boards = [board_of(group, keys, wanted) for group in groups]
-    if len({board.metric for board in boards}) == 1:
-        return boards
-    common = "accuracy" if groups[0][0].task == "classification" else "rmse"
-    return [board_of(group, keys, common) for group in groups]
+def _common_metric(groups: list[Runs], wanted: str | None) -> tuple[str, list[str]]:
+    """One that every run has on every fold, and why if it is not the one that was asked for."""
+    entries = [entry for group in groups for entry in group]
+    fallback = "accuracy" if entries[0].task == "classification" else "rmse"
+    metric, *others = {wanted or group[0].params["metric"] for group in groups}
+    if others:
+        return fallback, []
+    if not all(f"train/{metric}" in entry.metrics for entry in entries):
+        return fallback, [f"Not every run has {metric}, so {fallback} ranks them."]
+    evidence = [entry.folds if entry.blocks is None else entry.blocks for entry in entries]
+    if any(len(each) and each[metric].isna().any() for each in evidence):
+        return fallback, [f"Some folds cannot define {metric}, so {fallback} ranks the runs."]
+    return metric, []
 
 
 def _why_unranked(groups: list[Runs], own: list[Runs], task: str, is_each_once: bool) -> str:

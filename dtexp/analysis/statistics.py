@@ -29,6 +29,13 @@ def margin_of_error(samples: Array, test_to_train: float, tail: float = LEVEL / 
     return special.stdtrit(samples.shape[1] - 1, 1 - tail) * standard_errors(samples, test_to_train)
 
 
+def two_sided_tests(differences: Array, test_to_train: float) -> Array:
+    """For each row, the p-value that its mean is 0."""
+    sizes, errors = np.abs(differences.mean(axis=1)), standard_errors(differences, test_to_train)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(sizes > 0, 2 * special.stdtr(differences.shape[1] - 1, -sizes / errors), 1)
+
+
 def gaps_behind(merits: Array, best: int, test_to_train: float) -> Gaps:
     """Subset selection: the truly best has so many rivals, and each a share of LEVEL to oust it."""
     unit = 1e-12 * (np.abs(merits).max() or 1)

@@ -1,14 +1,14 @@
 """The tables of a paper: data sets × methods, and scores against a swept number."""
 
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from dtexp.analysis.board import Board, Runs
 from dtexp.analysis.pairing import FinishedRun, differing_keys, label, short_label
-from dtexp.analysis.statistics import margin_of_error
+from dtexp.analysis.statistics import LEVEL, two_sided_tests
 from dtexp.errors import DtexpError, abridge
 from dtexp.jit import Array
 from dtexp.settings.run import LOWER_IS_BETTER
@@ -45,8 +45,7 @@ def matrix(boards: list[Board], entries: Runs, wanted: str | None) -> Matrix:
             }
         )
         rows += [
-            own.assign(against=_against(board, own, baseline))
-            for _, own in table.groupby("dataset")
+            own.assign(**_against(board, own, baseline)) for _, own in table.groupby("dataset")
         ]
     return Matrix(pd.concat(rows, ignore_index=True), list(methods), baseline)
 
@@ -58,16 +57,18 @@ def _deviations(board: Board) -> Array:
     return np.full(len(board.table), np.nan)
 
 
-def _against(board: Board, rows: pd.DataFrame, baseline: str) -> Array:
+def _against(board: Board, rows: pd.DataFrame, baseline: str) -> dict[str, Any]:
     is_baseline = (rows["method"] == baseline).to_numpy()
     if not (board.paired and is_baseline.any()):
-        return np.full(len(rows), np.nan)
+        return {"against": np.nan, "p_value": np.nan}
     merits = board.paired.scores[rows.index] * (-1 if board.metric in LOWER_IS_BETTER else 1)
-    leads = merits - merits[is_baseline.argmax()]
-    is_clear = (
-        np.abs(leads.mean(axis=1)) > margin_of_error(leads, board.paired.test_to_train) + 1e-12
-    )
-    return np.where(is_baseline, np.nan, is_clear * np.sign(leads.mean(axis=1)) + 0)
+    leads = (merits - merits[is_baseline.argmax()]).round(12)
+    p_values = two_sided_tests(leads, board.paired.test_to_train)
+    marks = (p_values < LEVEL) * np.sign(leads.mean(axis=1)) + 0
+    return {
+        "against": np.where(is_baseline, np.nan, marks),
+        "p_value": np.where(is_baseline, np.nan, p_values),
+    }
 
 
 def _baseline(methods: dict[str, FinishedRun], keys: list[str], wanted: str | None) -> str:

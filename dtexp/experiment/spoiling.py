@@ -27,7 +27,7 @@ def spoiled(plan: Plan, config: Config) -> Plan:
     if noise := settings.get("label_noise"):
         plan = replace(
             plan,
-            noisy=_with_noise(plan.data, noise, np.random.default_rng([seed, 2])),
+            noisy=_with_noise(plan, noise, np.random.default_rng([seed, 2])),
             description=f"{plan.description}, with {100 * noise:.4g}% of training targets wrong",
         )
     return plan
@@ -41,13 +41,16 @@ def _some(data: Dataset, rows: Array, turns: Array, fraction: float) -> Array:
     return np.sort(np.concatenate([own[: max(round(fraction * len(own)), 1)] for own in parts]))
 
 
-def _with_noise(data: Dataset, share: float, rng: np.random.Generator) -> Dataset:
-    """A wrong target is another class, or another row's number."""
+def _with_noise(plan: Plan, share: float, rng: np.random.Generator) -> Dataset:
+    """A wrong target is another class, or the number of a row that is never tested, if any is."""
+    data = plan.data
     n_rows, n_classes = len(data.table), len(data.classes)
     wrong, donors = rng.permutation(n_rows)[: round(share * n_rows)], rng.permutation(n_rows)
     if n_classes:
         others = (data.truth + rng.integers(1, n_classes, n_rows)) % n_classes
         donors = np.unique(data.truth, return_index=True)[1][others]
+    elif plan.splits and len(untested := donors[~np.isin(donors, plan.tested_rows)]):
+        donors = np.resize(untested, n_rows)
     sources = np.arange(n_rows)
     sources[wrong] = donors[wrong]
     table = data.table.copy(deep=False)

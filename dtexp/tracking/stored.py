@@ -14,6 +14,7 @@ import yaml
 from dtexp.config.overrides import read_setting
 from dtexp.errors import DtexpError, DtexpNotice
 from dtexp.model import Model
+from dtexp.registry import BASELINES
 from dtexp.settings.checking import check
 from dtexp.settings.datasets import Reading
 from dtexp.settings.run import USUAL_FOLDS, Tracking
@@ -76,7 +77,7 @@ class StoredRun:
         try:
             model = Model.load(self.file("model.json"))
         except DtexpError as problem:
-            if self.name and plain and plain["algo"]["name"] in ("sklearn", "mlp", "majority"):
+            if self.name and plain and plain["algo"]["name"] in BASELINES:
                 reason = "Another library's learner is only scored, and leaves no model."
                 raise DtexpError(f"{problem} {reason}") from None
             raise

@@ -8,7 +8,13 @@ from scipy import stats
 from dtexp import CARTClassifier
 from dtexp.analysis.comparison import compare
 from dtexp.analysis.pairing import FinishedRun
-from dtexp.analysis.statistics import gaps_behind, holm, optimism, signed_rank_tests
+from dtexp.analysis.statistics import (
+    gaps_behind,
+    holm,
+    optimism,
+    signed_rank_tests,
+    two_sided_tests,
+)
 from dtexp.resampling import Splitter
 
 # Demšar (2006), table 2: the AUC of C4.5 with tuned m, less that of C4.5, on 14 sets.
@@ -181,3 +187,12 @@ def test_one_of_equally_good_trees_is_rarely_ruled_out():
         shares.append(compare(runs)[0].table.ruled_out.mean())
 
     assert np.mean(shares) <= 0.05
+
+
+def test_the_matrixs_test_is_scipys_where_folds_share_no_rows():
+    leads = np.random.default_rng(0).normal(0.3, size=(5, 12))
+    leads[0] = 0
+
+    assert two_sided_tests(leads, 0) == pytest.approx(
+        [1, *stats.ttest_1samp(leads[1:], 0, axis=1).pvalue]
+    )

@@ -176,6 +176,16 @@ def test_noise_reaches_the_learner_and_no_test_row(workdir, n_classes):
     assert saved.actual.tolist() == pytest.approx(y[saved.row - 1])
 
 
+def test_a_wrong_number_never_comes_from_a_test_row(workdir):
+    X, y = mixed(0, 400, 0)
+    write(X, y)
+
+    job = job_of("eval=holdout", "eval.label_noise=0.9")
+
+    ((train, _),) = job.plan.splits
+    assert set(job.learning.data.truth[train]) <= set(job.data.truth[train])
+
+
 def test_saved_predictions_give_the_folds_scores(cli, store):
     cli("dataset=vote", "eval.folds=3", "eval.repeats=2", "eval.save_predictions=true")
     run = find_run(store, "last")
