@@ -13,6 +13,7 @@ seed: 0
 metric: null  # roc_auc for two classes, accuracy for more, rmse for regression
 threads: -1  # -1 is one for each core
 plugins: null  # modules to import, so that they can register things
+lang: null  # en or zh; else DTEXP_LANG, else en
 resume: false  # skip jobs that have finished before
 
 cutoff:  # for two classes; with neither, the likeliest or the cheapest class is predicted

@@ -1,6 +1,7 @@
 """Runs, rules, worked solutions and monitoring from Python."""
 
 import warnings
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,9 +23,11 @@ from dtexp.experiment.job import prepare_job
 from dtexp.experiment.result import Result
 from dtexp.export.rates import Sample
 from dtexp.export.rules import rules_table
+from dtexp.language import speaking
 from dtexp.model import Model
 from dtexp.model.profile import Cases, Profile
-from dtexp.report.worked import worked_solution
+from dtexp.report.worked import Scope, checked, worked_solution
+from dtexp.settings.run import check_language
 
 
 def run(*overrides: str, config_dir: str | Path | None = None) -> Result:
@@ -32,17 +35,39 @@ def run(*overrides: str, config_dir: str | Path | None = None) -> Result:
     from dtexp.tracking.logged import run_logged  # MLflow is slow to import
     from dtexp.tracking.store import open_store
 
-    job = prepare_job(compose(overrides, config_dir))
-    result = run_logged(job, open_store(job.config.tracking))
+    config = compose(overrides, config_dir)
+    with speaking(config.run.lang):
+        result = run_logged(prepare_job(config), open_store(config.tracking))
     if result.why_unlogged:
         warnings.warn(result.why_unlogged, DtexpNotice, stacklevel=2)
     return result
 
 
-def explain(model: Any, X: Any, y: Any, max_depth: int | None = None, **fit_arguments: Any) -> str:
-    """The worked solution of a single tree, given the data that it was fitted on."""
+def explain(
+    model: Any,
+    X: Any,
+    y: Any,
+    max_depth: int | None = None,
+    *,
+    node: int = 0,
+    cuts: str | None = None,
+    tree: int | None = None,
+    round: int | None = None,
+    brief: bool | None = None,
+    lang: str | None = None,
+    **fit_arguments: Any,
+) -> str:
+    """The worked solution of a tree, a forest or boosting, given the data that it was fitted on.
+
+    The options are those of `dtexp explain`. Only an ensemble's is `brief` by default.
+    """
     own = _own_model(model, "A worked solution")
-    return "\n".join(worked_solution(replay_of(own, X, y, **fit_arguments), own, max_depth))
+    is_brief = not own.is_one_tree if brief is None else brief
+    scope = checked(Scope(is_brief, max_depth, node, cuts, tree, round), own)
+    with speaking(check_language(lang)):
+        return "\n".join(
+            worked_solution(own, scope, partial(replay_of, own, X, y, **fit_arguments))
+        )
 
 
 def rules(model: Any, X: Any = None, y: Any = None, sample_weight: Any = None) -> pd.DataFrame:

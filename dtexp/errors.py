@@ -5,6 +5,8 @@ import re
 import shlex
 from collections.abc import Iterable
 
+from dtexp.language import tr
+
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 
 
@@ -27,8 +29,8 @@ def unknown(kind: str, name: object, choices: Iterable[str]) -> DtexpError:
 def abridge(names: Iterable[object], most: int = 30) -> str:
     """Join names with commas, counting those past `most`."""
     listed = list(names)
-    rest = f" and {len(listed) - most:,} more" if len(listed) > most else ""
-    return ", ".join(map(str, listed[:most])) + rest
+    shown, n_more = ", ".join(map(str, listed[:most])), len(listed) - most
+    return tr("{some} and {count:,} more", some=shown, count=n_more) if n_more > 0 else shown
 
 
 def as_typed(key: str, items: Iterable[object]) -> str:

@@ -119,7 +119,7 @@ def _selects_by_validation(options: dict[str, Any]) -> bool:
     return options["select"] == "validation" and options["alpha"] is None
 
 
-_add_pruner(pruners.NoPruning)
+_add_pruner(pruners.NoPruning, needs_validation=lambda options: bool(options["validation_rows"]))
 _add_pruner(pruners.REP, needs_validation=True)
 _add_pruner(pruners.PEP, _CLASSES)
 _add_pruner(pruners.CCP, needs_validation=_selects_by_validation)

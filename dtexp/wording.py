@@ -1,5 +1,7 @@
 """Numbers and counts as words."""
 
+from dtexp.language import tr_plural
+
 
 def cases(weight: float) -> str:
     return f"{weight:,.2f}".rstrip("0").rstrip(".")
@@ -11,7 +13,8 @@ def figure(value: float, digits: int = 4) -> str:
 
 
 def plural(count: float, noun: str, nouns: str | None = None) -> str:
-    return f"{cases(count)} {noun if count == 1 else nouns or noun + 's'}"
+    one, many = (f"{{count}} {each}" for each in (noun, nouns or noun + "s"))
+    return tr_plural(one, many, count == 1, count=cases(count))
 
 
 def percent(share: float) -> str:

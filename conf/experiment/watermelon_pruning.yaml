@@ -1,7 +1,6 @@
 # @package _global_
 # The pre- and post-pruning exercise of Zhou Zhihua's Machine Learning, chapter 4.
 # Colour and navel tie at the root. The book takes navel, so navel comes first.
-# estimated_error is the share of the seven validation rows that a tree gets wrong.
 defaults:
   - override /dataset: watermelon2
   - override /algo: id3
@@ -16,4 +15,4 @@ hydra:
   mode: MULTIRUN
   sweeper:
     params:
-      prune: pre_validation,rep_strict,rep
+      prune: none,pre_validation,rep_strict,rep

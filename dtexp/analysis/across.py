@@ -6,6 +6,7 @@ import pandas as pd
 from dtexp.analysis import verdict
 from dtexp.analysis.board import Board
 from dtexp.analysis.statistics import LEVEL, holm, signed_rank_tests
+from dtexp.language import tr
 from dtexp.settings.run import IN_TARGET_UNITS, LOWER_IS_BETTER
 
 
@@ -40,9 +41,13 @@ def rank_across(boards: list[Board], context: str) -> Board | None:
     table = table.assign(**figures)[["mean_rank", *figures, "leaves", "seconds"]]
     sound = [pd.Series(each.is_sound_tree, each.table.set_index(keys).index) for each in boards]
     is_sound = np.all([each[table.index] for each in sound], axis=0)
-    title = f"{len(boards)} data sets, by {metric}{context}"
+    title = tr(
+        "{count} data sets, by {metric}{context}", count=len(boards), metric=metric, context=context
+    )
     board = Board(title, "mean_rank", keys, table.reset_index(), [], [], is_sound, sets=boards)
     board.verdict = verdict.across_sets(board)
     if n_absent := len(everywhere) - len(scores):
-        board.verdict.append(f"Left out for not having run on every data set: {n_absent}.")
+        board.verdict.append(
+            tr("Left out for not having run on every data set: {count}.", count=n_absent)
+        )
     return board

@@ -12,6 +12,7 @@ from dtexp.analysis import verdict
 from dtexp.analysis.pairing import FinishedRun
 from dtexp.analysis.statistics import LEVEL, gaps_behind, margin_of_error, optimism
 from dtexp.jit import Array
+from dtexp.language import tr
 from dtexp.settings.run import LOWER_IS_BETTER, OF_PROBABILITIES
 
 Runs = list[FinishedRun]
@@ -61,15 +62,22 @@ def board_of(entries: Runs, keys: list[str], metric: str, notes: Sequence[str] =
         _judge(board, paired._replace(scores=paired.scores[order]), sign)
     elif is_tested:
         notes.append(
-            "A verdict on one test part needs several groups of rows, of each class, and runs of "
-            "dtexp 0.2 or later."
+            tr(
+                "A verdict on one test part needs several groups of rows, of each class, and runs "
+                "of dtexp 0.2 or later."
+            )
         )
     else:
         notes.append(
-            "These are training scores, which favour large trees. Use eval=cv for a verdict."
+            tr("These are training scores, which favour large trees. Use eval=cv for a verdict.")
         )
     if metric in OF_PROBABILITIES and any(key.startswith("cutoff.") for key in keys):
-        notes.append(f"No cut-off changes {metric}. To compare cut-offs, use cost or accuracy.")
+        notes.append(
+            tr(
+                "No cut-off changes {metric}. To compare cut-offs, use cost or accuracy.",
+                metric=metric,
+            )
+        )
     return board
 
 
@@ -89,7 +97,8 @@ def _figures(runs: list[Runs], keys: list[str], metric: str) -> pd.DataFrame:
     table[[f"{metric}_low", f"{metric}_high", "behind", "behind_low", "behind_high"]] = np.nan
     table["p_value"], table["ruled_out"] = np.nan, pd.Series(dtype="boolean")
     if part == "train":
-        table["estimated_error"] = mean_of("tree/estimated_error")
+        for name in ("estimated_error", "validation_accuracy"):
+            table[name] = mean_of(f"tree/{name}")
     if f"{part}/accuracy" in first.metrics and metric != "accuracy":
         table["accuracy"] = mean_of(f"{part}/accuracy")
     if any(key.startswith("cutoff.") for key in keys):
@@ -131,7 +140,7 @@ def _paired(runs: list[Runs], metric: str) -> Paired | None:
         ]
         constant, method = (
             np.mean(first.folds.get(baseline, np.nan)),
-            f"paired jackknife on {n_rows:,} test rows",
+            tr("paired jackknife on {count:,} test rows", count=n_rows),
         )
         return Paired(np.array(means), np.array(constant), np.zeros(len(first.blocks)), 0.0, method)
     tables = [pd.concat([run.by_fold([metric, baseline]) for run in each]) for each in runs]
@@ -148,5 +157,5 @@ def _paired(runs: list[Runs], metric: str) -> Paired | None:
         about[baseline].to_numpy(float),
         repeats * (sizes.min() > 1),
         min(run.folds["test_rows"].sum() / run.folds["train_rows"].sum() for run in entries),
-        f"corrected t-test on {count} paired folds",
+        tr("corrected t-test on {count} paired folds", count=count),
     )

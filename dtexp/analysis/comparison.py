@@ -7,6 +7,7 @@ from typing import Any
 from dtexp.analysis.across import rank_across
 from dtexp.analysis.board import Board, Runs, board_of
 from dtexp.analysis.pairing import differing_keys, label, paired_groups
+from dtexp.language import tr
 
 
 def compare(entries: Runs, metric: str | None = None) -> list[Board]:
@@ -54,21 +55,34 @@ def _common_metric(groups: list[Runs], wanted: str | None) -> tuple[str, list[st
     if others:
         return fallback, []
     if not all(f"train/{metric}" in entry.metrics for entry in entries):
-        return fallback, [f"Not every run has {metric}, so {fallback} ranks them."]
+        return fallback, [
+            tr(
+                "Not every run has {metric}, so {fallback} ranks them.",
+                metric=metric,
+                fallback=fallback,
+            )
+        ]
     evidence = [entry.folds if entry.blocks is None else entry.blocks for entry in entries]
     if any(len(each) and each[metric].isna().any() for each in evidence):
-        return fallback, [f"Some folds cannot define {metric}, so {fallback} ranks the runs."]
+        return fallback, [
+            tr(
+                "Some folds cannot define {metric}, so {fallback} ranks the runs.",
+                metric=metric,
+                fallback=fallback,
+            )
+        ]
     return metric, []
 
 
 def _why_unranked(groups: list[Runs], own: list[Runs], task: str, is_each_once: bool) -> str:
     if not is_each_once or len({group[0].problem for group in groups}) == 1:
-        return "Runs on different folds are not paired, so each board stands alone."
+        return tr("Runs on different folds are not paired, so each board stands alone.")
     if len(own) == 1:
-        return (
-            f"It is not ranked with other data sets, as none shares its task ({task}) and its eval."
+        return tr(
+            "It is not ranked with other data sets, as none shares its task ({task}) and its eval.",
+            task=task,
         )
-    return (
+    return tr(
         "The data sets are not ranked together, as that takes two configurations that ran on each."
     )
 

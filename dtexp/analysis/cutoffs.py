@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 
-from dtexp.experiment.result import Result
 from dtexp.experiment.scores import Predictions
+from dtexp.experiment.standing import Standing
 from dtexp.export.points import last_flagged_scores
 from dtexp.jit import Array
 from dtexp.model.cutoffs import Ladder, flagged_totals
@@ -14,11 +13,10 @@ from dtexp.model.cutoffs import Ladder, flagged_totals
 MOST_CUTOFFS = 1000
 
 
-def cutoff_table(result: Result) -> pd.DataFrame:
+def cutoff_table(standing: Standing) -> dict[str, Array]:
     """From the highest cut-off down. `chosen` marks the one that equals the model's decision."""
-    positive, trained, typical = result.job.positive, result.on_training, result.typical
-    assert trained is not None and typical is not None
-    known = Predictions.pooled([trained, typical])
+    positive, model, trained = standing.decision.positive, standing.model, standing.stakes["train"]
+    known = Predictions.pooled([trained, standing.typical or trained])
     ladder = Ladder.of(known.scores(positive), known.weights)
     rungs = np.arange(len(ladder.shares))
     if len(rungs) > MOST_CUTOFFS:
@@ -27,41 +25,33 @@ def cutoff_table(result: Result) -> pd.DataFrame:
     cutoffs, flagged, chosen = ladder.cutoffs(rungs), known.predicted == positive, np.nan
     if (flagged := flagged & (known.weights > 0)).any():
         rung = np.searchsorted(-ladder.lowest, -known.scores(positive)[flagged].min())
-        own = result.decision.cutoff
+        own = standing.decision.cutoff
         chosen = ladder.cutoffs(np.array([rung]))[0] if own is None else own
         cutoffs = np.append(cutoffs[rungs != rung], chosen)
     cutoffs = -np.sort(-cutoffs)
     table = {"probability": cutoffs}
-    if result.model and result.model.combination.kind == "points":
-        table["score"] = last_flagged_scores(result.model, cutoffs)
+    if model and model.combination.kind == "points":
+        table["score"] = last_flagged_scores(model, cutoffs)
     table["chosen"] = cutoffs == chosen
-    for name, predictions, amounts in _stakes(result):
+    for name, predictions, amounts in _stakes(standing):
         totals = flagged_totals(predictions.scores(positive), amounts, cutoffs)
         table |= {f"{name}_{key}": own for key, own in _figures(totals, amounts).items()}
-    return pd.DataFrame(table)
+    return table
 
 
-def decision_table(result: Result) -> pd.DataFrame:
+def decision_figures(standing: Standing) -> dict[str, dict[str, Array]]:
     """The same figures for the predictions themselves, in which each fold has its own cut-off."""
-    rows = {
-        name: _figures(amounts @ (predictions.predicted == result.job.positive), amounts)
-        for name, predictions, amounts in _stakes(result)
+    return {
+        name: _figures(amounts @ (predictions.predicted == standing.decision.positive), amounts)
+        for name, predictions, amounts in _stakes(standing)
     }
-    return pd.DataFrame.from_dict(rows, orient="index")
 
 
-def _stakes(result: Result) -> Iterator[tuple[str, Predictions, Array]]:
+def _stakes(standing: Standing) -> Iterator[tuple[str, Predictions, Array]]:
     """For each part, by weight and by money, what each row puts at stake and its positive share."""
-    job, plan = result.job, result.job.plan
-    assert result.on_training is not None
-    parts = {"train": (result.on_training, plan.final_rows)}
-    parts |= {"test": (result.predictions, plan.tested_rows)} if plan.splits else {}
-    for part, (predictions, rows) in parts.items():
-        is_positive = predictions.truth == job.positive
-        stakes = {part: predictions.weights, f"{part}_amount": job.data.amounts_of(rows)}
-        for name, amounts in stakes.items():
-            if amounts is not None:
-                yield name, predictions, np.array([amounts, amounts * is_positive])
+    for name, own in standing.stakes.items():
+        is_positive = own.truth == standing.decision.positive
+        yield name, own, np.array([own.weights, own.weights * is_positive])
 
 
 def _figures(flagged: Array, amounts: Array) -> dict[str, Array]:

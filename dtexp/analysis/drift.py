@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from dtexp.jit import Array
@@ -81,3 +82,24 @@ def auc_variance(auc: float, sides: tuple[float, float]) -> float:
     """Hanley and McNeil's (1982), with both classes' terms averaged, as Newcombe's (2006)."""
     spread = (1 - auc) / (2 - auc) + auc / (1 + auc)
     return auc * (1 - auc) * (1 + (sum(sides) / 2 - 1) * spread) / max(sides[0] * sides[1], 1)
+
+
+def rule_stability(rules: pd.DataFrame) -> pd.DataFrame:
+    """Each rule's share and rate on training and on test rows, and its part of the PSI."""
+    rules = rules[rules["test_coverage"].notna()]
+    names = [key for key in ("leaf", "rule", "conditions", "column", "range") if key in rules]
+    figures = [
+        f"{part}_{key}"
+        for key in ("coverage", "positive_rate", "precision", "mean")
+        for part in ("train", "test")
+    ]
+    old, new = (
+        Shares(
+            rules[f"{part}_coverage"].to_numpy(),
+            rules[f"{part}_rows"].sum() / rules[f"{part}_coverage"].sum(),
+        )
+        for part in ("train", "test")
+    )
+    return rules[[*names, *(key for key in figures if key in rules)]].assign(
+        psi=psi_terms(old, new)
+    )

@@ -6,15 +6,16 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from dtexp.analysis.bin_names import MISSING, OUTSIDE, UNSEEN_LEVELS, bin_names
+from dtexp.analysis.bin_names import MISSING, bin_names
 from dtexp.analysis.checks import Check, Known, distribution_checks, outcome_checks
 from dtexp.analysis.drift import Shares, psi_terms
 from dtexp.analysis.tallies import Batch, Parts, Subject, Tallies, tally
 from dtexp.errors import DtexpError, abridge
 from dtexp.experiment.scores import Predictions, score
 from dtexp.export.contract import used_columns
+from dtexp.language import tr
 from dtexp.model import Model
-from dtexp.model.profile import Profile, Tested
+from dtexp.model.profile import UNMET, Profile, Tested
 from dtexp.model.profiling import Scored, column_cells, profile_of
 from dtexp.tree.splits import UNSEEN
 
@@ -66,22 +67,27 @@ def monitor(
             found += outcome_checks(model, known, profile.outcomes, profile.tested)
         checks += [(name, *check) for check in found]
     table = pd.DataFrame(checks, columns=["part", *Check._fields])
+    n_bins = [len(labels.get(key, ())) for key in zip(table["kind"], table["subject"], strict=True)]
+    table["is_unmet"] = (table["kind"] == "column") & (table["bin"].astype(float) - n_bins == UNMET)
     table["bin"] = [
         "" if at != at or at is None else labels[kind, subject][int(at)]
         for kind, subject, at in table[["kind", "subject", "bin"]].itertuples(index=False)
     ]
-    is_unmet = (table["kind"] == "column") & table["bin"].str.startswith((UNSEEN_LEVELS, OUTSIDE))
-    is_segment = (table["part"] != ALL_ROWS) & bool(parts and parts.column) & ~is_unmet
+    is_segment = (table["part"] != ALL_ROWS) & bool(parts and parts.column) & ~table["is_unmet"]
     table.loc[is_segment | _cannot_alert(model, table, reference is not None), "p_value"] = np.nan
     if is_segment.any():
         notices.append(
-            "The parts differ in a column of the model, and so in others too. A part alerts only "
-            "for cells that training never met."
+            tr(
+                "The parts differ in a column of the model, and so in others too. A part alerts "
+                "only for cells that training never met."
+            )
         )
     if (table["measure"] == "corrected").any():
         notices.append(
-            "The probabilities were off the actual rate in training, as with class weights. The "
-            "corrected rate allows for that."
+            tr(
+                "The probabilities were off the actual rate in training, as with class weights. "
+                "The corrected rate allows for that."
+            )
         )
     notices += _unchecked(table)
     level = FALSE_ALERTS / max(table["p_value"].notna().sum(), 1)
@@ -89,7 +95,8 @@ def monitor(
     table = table.sort_values(
         ["alert", "excess"], ascending=False, kind="stable", ignore_index=True
     )
-    new = table[table["alert"] & (table["bin"] == UNSEEN_LEVELS)]
+    of_levels = [each.name for each in model.columns if each.feature.levels is not None]
+    new = table[table["alert"] & table["is_unmet"] & table["subject"].isin(of_levels)]
     notices += [_unseen_text(model, batch, name) for name in new["subject"].unique()]
     order = [
         "part",
@@ -120,7 +127,7 @@ def _baseline(model: Model, reference: Batch | None) -> tuple[Profile, list[str]
                 "dtexp 0.1. Name those rows, or any others to compare with, as the reference: "
                 "--reference FILE, or in Python reference=."
             )
-        lack = "This tree is not the run's own, so comparing its answers needs a --reference."
+        lack = tr("This tree is not the run's own, so comparing its answers needs a --reference.")
         return model.profile, [lack] * (not model.profile.answers)
     table, is_read = reference.table, reference.is_read
     estimates = model.estimate(model.schema.encode(table) if is_read else model.encode(table), -1)
@@ -131,7 +138,7 @@ def _baseline(model: Model, reference: Batch | None) -> tuple[Profile, list[str]
         profile = replace(profile, outcomes=outcomes, tested=tested)
     if profile.outcomes and not profile.tested.scores:
         profile = replace(profile, tested=_scores_on(model, scored))
-    doubt = "An ensemble may remember the reference's rows, so its answers cannot alert."
+    doubt = tr("An ensemble may remember the reference's rows, so its answers cannot alert.")
     return profile, [doubt] * (not model.is_readable)
 
 
@@ -155,7 +162,11 @@ def _unseen_text(model: Model, batch: Batch, name: str) -> str:
     at = model.schema.columns.index(name)
     cells = batch.table.iloc[:, at]
     counts = cells[column_cells(model, at, cells, batch.is_read) == UNSEEN].value_counts()
-    return f"Unseen levels of '{name}', commonest first: {abridge(counts[counts > 0].index, 5)}."
+    return tr(
+        "Unseen levels of '{name}', commonest first: {levels}.",
+        name=name,
+        levels=abridge(counts[counts > 0].index, 5),
+    )
 
 
 def _unchecked(checks: pd.DataFrame) -> list[str]:
@@ -166,14 +177,16 @@ def _unchecked(checks: pd.DataFrame) -> list[str]:
     ]
     lines = []
     for is_new, own in skipped.groupby(skipped["before"].isna()):
-        names = " and ".join(own["measure"].replace("actual", "actual against expected").unique())
-        why = "too few rows have each outcome"
+        names = tr(" and ").join(
+            own["measure"].replace("actual", tr("actual against expected")).unique()
+        )
+        why = tr("too few rows have each outcome")
         if is_new:
-            why = (
+            why = tr(
                 "there is no earlier figure. That takes a run with a test part, or a reference "
                 "with outcomes that the model did not learn from"
             )
-        lines.append(f"Not checked: {names}, as {why}.")
+        lines.append(tr("Not checked: {names}, as {why}.", names=names, why=why))
     return lines
 
 
@@ -205,7 +218,7 @@ def _cannot_alert(model: Model, checks: pd.DataFrame, has_reference: bool) -> "p
     used = {column.name for column in used_columns(model)}
     dates = [each.name for each in model.columns if each.kind == "dates" and each.name not in used]
     is_column = checks["kind"] == "column"
-    is_date = is_column & checks["subject"].isin(dates) & (checks["bin"] != MISSING)
+    is_date = is_column & checks["subject"].isin(dates) & (checks["bin"] != tr(MISSING))
     may_remember = has_reference and not model.is_readable
     return is_date | (~is_column & (checks["kind"] != "outcome") & may_remember)
 

@@ -1,20 +1,22 @@
 """Tables of how a run's predictions and rules fare."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from dtexp.data import Dataset
 from dtexp.experiment.job import Job
+from dtexp.experiment.result import Result
 from dtexp.experiment.scores import Predictions
+from dtexp.experiment.standing import Standing
 from dtexp.export.rates import Sample
-from dtexp.export.rules import rules_table
 from dtexp.jit import Array
-from dtexp.model import Model, figures
-from dtexp.model.contributions import is_too_long, terms_for_all_classes, toward_answers
+from dtexp.model import Model
+from dtexp.settings.run import METRICS
 
 LIFT_BANDS = 10
-MOST_TERMS = 5_000_000  # a few seconds
-NODE_VISITS, EXPLAINED_ROWS = 10_000_000, (128, 10_000)
+LIKENESS = "same_root", "same_columns"
 
 
 def confusion_table(predictions: Predictions, classes: list[object]) -> pd.DataFrame:
@@ -25,7 +27,7 @@ def confusion_table(predictions: Predictions, classes: list[object]) -> pd.DataF
     return table
 
 
-def class_table(predictions: Predictions, classes: list[object]) -> pd.DataFrame:
+def class_table(predictions: Predictions, classes: list[object]) -> dict[str, Any]:
     confusion = predictions.confusion()
     right, actual, called = np.diag(confusion), confusion.sum(axis=1), confusion.sum(axis=0)
     with np.errstate(invalid="ignore"):
@@ -34,61 +36,57 @@ def class_table(predictions: Predictions, classes: list[object]) -> pd.DataFrame
             "recall": right / actual,
             "f1": 2 * right / (actual + called),
         }
-    return pd.DataFrame({"class": classes, "rows": actual} | scores)
+    return {"class": classes, "rows": actual} | scores
 
 
-def lift_table(predictions: Predictions, positive: int) -> pd.DataFrame:
+def lift_table(predictions: Predictions, positive: int) -> dict[str, Array]:
     """Bands of about a tenth, from the highest probability down. Tied rows stay together."""
     probabilities, hits, misses = predictions.ranking(positive)
     rows = hits + misses
     ends = np.unique(
         np.searchsorted(rows, rows[-1] * np.arange(1, LIFT_BANDS + 1) / LIFT_BANDS * (1 - 1e-12))
     )
+    expected = np.cumsum(probabilities * np.diff(rows, prepend=0))
     in_band, hits_in_band = np.diff(rows[ends], prepend=0), np.diff(hits[ends], prepend=0)
     with np.errstate(invalid="ignore", divide="ignore"):
         overall = hits[-1] / rows[-1]
-        return pd.DataFrame(
-            {
-                "least_probability": probabilities[ends],
-                "rows": in_band,
-                "positive_rate": hits_in_band / in_band,
-                "lift": hits_in_band / in_band / overall,
-                "share_of_rows_so_far": rows[ends] / rows[-1],
-                "share_of_positives_so_far": hits[ends] / hits[-1],
-                "lift_so_far": hits[ends] / rows[ends] / overall,
-                "ks": hits[ends] / hits[-1] - misses[ends] / misses[-1],
-            }
-        )
+        return {
+            "least_probability": probabilities[ends],
+            "rows": in_band,
+            "positive_rate": hits_in_band / in_band,
+            "lift": hits_in_band / in_band / overall,
+            "share_of_rows_so_far": rows[ends] / rows[-1],
+            "share_of_positives_so_far": hits[ends] / hits[-1],
+            "lift_so_far": hits[ends] / rows[ends] / overall,
+            "ks": hits[ends] / hits[-1] - misses[ends] / misses[-1],
+            "mean_probability": np.diff(expected[ends], prepend=0) / in_band,
+        }
 
 
-def importances(job: Job, model: Model, by_permutation: Array | None) -> pd.DataFrame:
-    table = pd.DataFrame({"feature": model.schema.columns, "impurity": figures.importances(model)})
-    if by_permutation is not None:
-        table["permutation"] = by_permutation
-    is_slow = is_too_long(model) or terms_for_all_classes(model) > MOST_TERMS
-    table["mean_abs_contribution"] = np.nan if is_slow else _mean_contributions(job, model)
-    return table.sort_values("impurity", ascending=False, kind="stable")
-
-
-def _mean_contributions(job: Job, model: Model) -> Array:
-    """On training rows, as many as the model's size allows."""
-    rows, n_nodes = job.plan.final_rows, sum(tree.n_nodes for tree in model.trees)
-    n_nodes = 2 ** len(model.trees) if model.combination.kind == "first" else n_nodes
-    n_rows = np.clip(NODE_VISITS // n_nodes, *EXPLAINED_ROWS)
-    if len(rows) > n_rows:
-        rows = np.sort(np.random.default_rng(0).choice(rows, n_rows, replace=False))
-    values, weights = (
-        model.schema.encode(job.data.training_features(rows)),
-        job.data.weights_of(rows),
-    )
-    return (
-        weights
-        @ np.abs(toward_answers(model, values, job.config.run.threads))
-        / (weights.sum() or 1)
+def score_table(result: Result, standings: list[Standing]) -> pd.DataFrame:
+    """A row for each tree that was scored, or one for another kind of model."""
+    baseline = {f"baseline_{name}": value for name, value in result.baseline.items()}
+    return pd.DataFrame(
+        {"leaves": each.model and each.model.n_leaves, "chosen": each is result.standing}
+        | {
+            f"{part}_{name}": each.metrics[f"{part}/{name}"]
+            for part in ("test", "train")
+            for metric in METRICS
+            for name in (metric, f"{metric}_std")
+            if f"{part}/{name}" in each.metrics
+        }
+        | {
+            f"test_{name}": each.metrics[f"test/{name}"]
+            for name in LIKENESS
+            if f"test/{name}" in each.metrics
+        }
+        | baseline
+        for each in standings
     )
 
 
-def rules(job: Job, model: Model) -> pd.DataFrame:
+def samples(job: Job, model: Model) -> dict[str, Sample]:
+    """The final model's training rows, and its test rows if it has any of its own."""
     plan = job.plan
 
     def sample(data: Dataset, rows: Array) -> Sample:
@@ -99,4 +97,4 @@ def rules(job: Job, model: Model) -> pd.DataFrame:
 
     parts = {"train": sample(job.learning.data, plan.final_rows)}
     parts |= {"test": sample(job.data, plan.splits[0][1])} if plan.tests_final else {}
-    return rules_table(model, parts)
+    return parts

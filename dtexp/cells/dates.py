@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from dtexp.cells.notation import Notation
+from dtexp.language import tr
 from dtexp.settings.datasets import Reading
 
 _ZONE = r"Z|UTC|[+-]\d\d(?::?\d\d)?"
@@ -85,7 +86,7 @@ def _spell_years(texts: "pd.Series[str]", latest: int | None, how: list[str]) ->
                 "Write four digits, or set dataset.latest_year to the last year that can be meant",
             )
     years = latest - (latest - short) % 100
-    how.append(f"two-digit years as {years.min()} to {years.max()}")
+    how.append(tr("two-digit years as {first} to {last}", first=years.min(), last=years.max()))
     return (parts[0] + years.astype(str) + parts[2]).combine_first(texts)
 
 
@@ -107,7 +108,7 @@ def _spell_months(
                 "which may be day first or month first",
                 "Set dataset.dayfirst=true or false",
             )
-    assumed.words.append("day first" if dayfirst else "month first")
+    assumed.words.append(tr("day first") if dayfirst else tr("month first"))
     assumed.dayfirst = dayfirst if (first != second).any() else None
     day, month = (first, second) if dayfirst else (second, first)
     names = month.map(dict(enumerate(calendar.month_abbr))).fillna("no month")

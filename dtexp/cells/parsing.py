@@ -20,6 +20,7 @@ from dtexp.cells.notation import PLAIN, Notation
 from dtexp.cells.numbers import has_codes, parse_numbers
 from dtexp.cells.sheet import Sheet, is_text
 from dtexp.jit import Array
+from dtexp.language import tr
 from dtexp.settings.datasets import Reading
 from dtexp.tree.clock import times_of_day
 from dtexp.tree.feature import level_text
@@ -207,9 +208,9 @@ class _Texts:
             problem = f"but other cells of the column are in {signs[0]}"
             raise self._error(parsed.currency == signs[1], problem, "Convert them to one currency")
         if only_comma.any() or differing.any():
-            self.how.append(f"decimal {mark}")
-        self.how += ["percentages"] * bool(parsed.is_percentage.any())
-        self.how += [f"amounts in {sign}" for sign in signs]
+            self.how.append(tr("decimal comma") if mark == "comma" else tr("decimal point"))
+        self.how += [tr("percentages")] * bool(parsed.is_percentage.any())
+        self.how += [tr("amounts in {sign}", sign=sign) for sign in signs]
         self._note(
             decimal=mark if proven or differing.any() else self.notation.decimal,
             unit="%" if parsed.is_percentage.any() else "".join(signs),
@@ -246,7 +247,7 @@ class _Texts:
             by_count.groupby(keys).transform("first").sort_index()
             for keys in (levels.map(spelling), loosely)
         )
-        self.how.append("spellings of one level merged")
+        self.how.append(tr("spellings of one level merged"))
         if self.reading.letter_case == "ignore" or set(loosely) <= TRUTH_WORDS:
             return merged
         odd = (merged != respelt).to_numpy()

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from dtexp.errors import DtexpError, abridge
 from dtexp.jit import Array
+from dtexp.language import tr, tr_plural
 
 MOST_ROWS = 100_000_000
 INVISIBLE = " \t\r\n\u00a0\u200b\u202f\u3000\ufeff"
@@ -64,12 +65,21 @@ class Sheet:
 
     @property
     def notices(self) -> list[str]:
-        counts = [
-            f"{len(lines):,} {reason} (row{'s' * (len(lines) > 1)} {abridge(map(int, lines), 5)})"
+        counts = "; ".join(
+            tr_plural(
+                "{count:,} {reason} (row {rows})",
+                "{count:,} {reason} (rows {rows})",
+                len(lines) == 1,
+                count=len(lines),
+                reason=tr(reason),
+                rows=abridge(map(int, lines), 5),
+            )
             for reason, lines in self.left_out.items()
             if len(lines)
-        ]
-        return [f"Rows of {self.source} left out: {'; '.join(counts)}."] if counts else []
+        )
+        if not counts:
+            return []
+        return [tr("Rows of {file} left out: {counts}.", file=self.source, counts=counts)]
 
     def cell(self, name: str, row: int) -> str:
         """Words that point a person to one cell."""

@@ -12,7 +12,9 @@ from typing import Any, NoReturn
 from dtexp import __version__
 from dtexp.cli.help import COMMANDS, help_text
 from dtexp.errors import DtexpError, DtexpNotice, printable
+from dtexp.language import ENGLISH, LANGUAGES, VARIABLE, language, speaking
 from dtexp.passwords import redact
+from dtexp.settings.run import check_language
 
 INTERRUPTED = 130
 M_ARENA_MAX = -8  # glibc's number for that option
@@ -64,18 +66,9 @@ def dispatch(arguments: list[str]) -> int:
 def _run(arguments: list[str]) -> int:
     status = 0
     try:
-        if arguments and arguments[0] in COMMANDS:
-            from dtexp.cli.commands import run_command
-
-            status = run_command(arguments)
-        elif {"-h", "--help"} & set(arguments):
-            print(help_text(arguments))
-        elif arguments == ["--version"]:
-            print(f"dtexp {__version__}")
-        else:
-            from dtexp.cli.experiments import run_experiments
-
-            return run_experiments(arguments)
+        arguments, named = _take_language(arguments)
+        with speaking(named):
+            status = _perform(arguments, named)
         sys.stdout.flush()
     except BrokenPipeError:  # as after `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -87,3 +80,36 @@ def _run(arguments: list[str]) -> int:
         print("Interrupted.", file=sys.stderr)
         return INTERRUPTED
     return status
+
+
+def _take_language(arguments: list[str]) -> tuple[list[str], str | None]:
+    """Every command takes `--lang zh` and `lang=zh`."""
+    rest, named, each = [], None, iter(arguments)
+    for argument in each:
+        key, equals, value = argument.partition("=")
+        if key != "--lang" and (key, equals) != ("lang", "="):
+            rest.append(argument)
+        elif not (named := value if equals else next(each, "")):
+            raise DtexpError(f"{key} needs a language: {' or '.join(LANGUAGES)}.")
+    if named in (None, "null"):
+        check_language(os.environ.get(VARIABLE), VARIABLE)
+        return rest, None
+    return rest, check_language(named)
+
+
+def _perform(arguments: list[str], named: str | None) -> int:
+    if arguments and arguments[0] in COMMANDS:
+        from dtexp.cli.commands import run_command
+
+        return run_command(arguments)
+    if {"-h", "--help"} & set(arguments):
+        print(help_text(arguments))
+    elif arguments == ["--version"]:
+        print(f"dtexp {__version__}")
+    else:
+        from dtexp.cli.experiments import run_experiments
+
+        # As a setting, it reaches jobs on other machines, and overrules an experiment's own.
+        is_set = named is not None or language() != ENGLISH
+        return run_experiments([*arguments, *[f"lang={language()}"] * is_set])
+    return 0

@@ -18,6 +18,7 @@ from dtexp.config.launching import check_sweep
 from dtexp.config.overrides import for_those_that_have_them, prepare
 from dtexp.config.parsing import CONF, Config
 from dtexp.errors import unknown
+from dtexp.language import speaking
 
 _FLAGS_WITH_A_VALUE = {
     "-cd",
@@ -51,6 +52,7 @@ def run_experiments(arguments: list[str]) -> int:
                 check_sweep(config, _metric_of)
             from dtexp.cli.sweeps import Sweep
 
+            stack.enter_context(speaking(config.lang))
             sweeps.append(stack.enter_context(Sweep.of(config)))
 
         SweepCallback.on_start[:] = [begin_sweep]
@@ -97,11 +99,13 @@ def task(composed: DictConfig) -> float:
     if about.mode == RunMode.MULTIRUN:
         from dtexp.cli.sweeps import run_one_of_many
 
-        return run_one_of_many(composed, about)
+        with speaking(composed.lang):
+            return run_one_of_many(composed, about)
     with bypassing_hydra():
         config = from_hydra(composed, about)  # likewise before the slow imports
         from dtexp.cli.single import run_and_show
         from dtexp.experiment.job import prepare_job
 
-        job = prepare_job(config)
-        return job.score_in(run_and_show(job))
+        with speaking(config.run.lang):
+            job = prepare_job(config)
+            return job.score_in(run_and_show(job))

@@ -10,9 +10,9 @@ COMMANDS = {
     "ui": "open the MLflow UI on a leaderboard",
     "compare": "leaderboard and verdict for the last sweep, or for some runs",
     "predict": "score a file with a run's model",
-    "explain": "the worked solution of a run's tree, or the reasons for one row's answer",
+    "explain": "a run's worked solution, or the reasons for one row's answer",
     "monitor": "check new rows against a model's training rows; exits with 3 on an alert",
-    "export": "a run's model as SQL, PMML, Python, dot, JSON or rules",
+    "export": "a run's model as SQL, PMML, Python, dot, JSON, rules or a workbook",
     "rerun": "repeat a run or a sweep, and say whether it matched",
     "sync": "log the results that were kept while the tracking server was away",
 }
@@ -42,6 +42,7 @@ Commands (each has its own --help; RUN is an id, its start, `last`, or a model.j
 
 Flags
   -m, --multirun      sweep over comma-separated values
+  --lang zh           write in Chinese (中文), as do lang=zh and DTEXP_LANG=zh
   --config-dir DIR    look for more options in DIR
   --cfg job           print the configuration and stop
   --hydra-help        Hydra's other flags\

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from threading import Event
 
+from rich.cells import set_cell_size
 from rich.console import Console
 from rich.progress import (
     BarColumn,
@@ -17,6 +18,7 @@ from rich.progress import (
 from rich.text import Text
 
 from dtexp.errors import printable
+from dtexp.language import tr
 
 HEADING_WIDTH = 8
 
@@ -25,7 +27,9 @@ def section(heading: str, lines: Iterable[str], style: str = "bold cyan") -> Non
     """Lines under a heading in the margin. They are never read as markup."""
     console = Console(highlight=False, soft_wrap=True)
     for at, line in enumerate(lines):
-        console.print(Text.assemble((("" if at else heading).ljust(HEADING_WIDTH), style), line))
+        console.print(
+            Text.assemble((set_cell_size("" if at else heading, HEADING_WIDTH), style), line)
+        )
 
 
 def wrapped(sentences: Iterable[str]) -> list[str]:
@@ -53,10 +57,10 @@ def progress(label: str, is_shown: bool = True) -> Iterator[Callable[[int, int |
     def notify() -> None:
         if not notified.is_set():
             notified.set()
-            kept = "They are kept for later runs"
+            kept = tr("They are kept for later runs.")
             if cache_folder() is None:
-                kept = "To keep them, set NUMBA_CACHE_DIR to a folder that you can write to"
-            console.print(f"Compiling parts of the engine. {kept}.", style="dim")
+                kept = tr("To keep them, set NUMBA_CACHE_DIR to a folder that you can write to.")
+            console.print(tr("Compiling parts of the engine. {kept}", kept=kept), style="dim")
 
     columns = (
         TextColumn(label),

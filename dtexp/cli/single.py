@@ -7,6 +7,7 @@ from dtexp.cli.screen import progress, section, wrapped
 from dtexp.errors import DtexpError, printable
 from dtexp.experiment.job import Job
 from dtexp.files import clear_drafts
+from dtexp.language import tr
 from dtexp.passwords import redact
 from dtexp.report import summary
 from dtexp.report.decision import decision_lines
@@ -28,6 +29,7 @@ def run_and_show(job: Job) -> dict[str, float]:
     from dtexp.tracking.logged import run_logged
     from dtexp.tracking.reading import find_finished
     from dtexp.tracking.store import open_store
+    from dtexp.tracking.ui import report_place
     from dtexp.tracking.writing import close_abandoned, note_resumed
 
     store = open_store(job.config.tracking)
@@ -35,22 +37,42 @@ def run_and_show(job: Job) -> dict[str, float]:
     clear_drafts(Path.cwd())
     if job.config.run.resume and (earlier := find_finished(store, job.identity)):
         note_resumed(store, earlier.info.run_id)
-        section("Run", [f"{earlier.info.run_id} has finished this job before, in {store.place}"])
+        section(
+            tr("Run"),
+            [
+                tr(
+                    "{run} has finished this job before, in {place}",
+                    run=earlier.info.run_id,
+                    place=store.place,
+                )
+            ],
+        )
+        section(tr("Report"), [printable(report_place(store, earlier.info.run_id))])
         return earlier.data.metrics
-    with progress("Fitting") as on_fit:
+    with progress(tr("Fitting")) as on_fit:
         result = run_logged(job, store, on_fit=on_fit)
-    section("Data", summary.data_lines(result))
-    section("Model", summary.model_lines(result))
-    section("Scores", summary.score_lines(result))
-    section("Cut-off", decision_lines(result))
-    section("Notes", wrapped(result.notices), "bold yellow")
+    section(tr("Data"), summary.data_lines(result))
+    section(tr("Model"), summary.model_lines(result))
+    section(tr("Scores"), summary.score_lines(result))
+    section(tr("Cut-off"), decision_lines(result))
+    section(tr("Notes"), wrapped(result.notices), "bold yellow")
     if result.why_unlogged:
         raise DtexpError(result.why_unlogged)
+    section(tr("Report"), [printable(report_place(store, result.run_id or ""))])
     section(
-        "Run",
+        tr("Run"),
         [
-            *wrapped([f"{job.name}, id {result.run_id}, in {store.place}"]),
-            f"`{ui_command(job.config.tracking)}` opens it in MLflow.",
+            *wrapped(
+                [
+                    tr(
+                        "{name}, id {run}, in {place}",
+                        name=job.name,
+                        run=result.run_id,
+                        place=store.place,
+                    )
+                ]
+            ),
+            tr("`{command}` opens it in MLflow.", command=ui_command(job.config.tracking)),
         ],
     )
     return result.metrics

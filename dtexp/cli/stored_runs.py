@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 from dtexp.cli.screen import notice
 from dtexp.files import written_whole
+from dtexp.language import tr
 from dtexp.wording import plural
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ def stored_run(options: Any) -> "StoredRun":
 
     stored = StoredRun.find(options.run, options.tracking)
     if stored.name:
-        notice(f"Using {stored.name}.")
+        notice(tr("Using {run}.", run=stored.name))
     return stored
 
 
@@ -57,9 +58,21 @@ def chosen_model(stored: "StoredRun", options: Any) -> "Model":
     model.require_one_tree("--leaves")
     model = model.with_leaves(options.leaves)
     size = plural(model.tree.n_leaves, "leaf", "leaves")
-    notice(f"Using step {model.pruned.chosen} of its pruning sequence: {size}.")
+    notice(
+        tr(
+            "Using step {step} of its pruning sequence: {size}.",
+            step=model.pruned.chosen,
+            size=size,
+        )
+    )
     if share := model.decision.share:
-        notice(f"For cutoff.share={share:g}, {model.decision.text(model.schema.classes or ())}.")
+        notice(
+            tr(
+                "For cutoff.share={share:g}, {decision}.",
+                share=share,
+                decision=model.decision.text(model.schema.classes or ()),
+            )
+        )
     return model
 
 

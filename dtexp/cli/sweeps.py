@@ -7,6 +7,7 @@ import tempfile
 import threading
 from collections import defaultdict
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -21,21 +22,27 @@ from dtexp.config.composing import from_hydra, optional_keys
 from dtexp.config.parsing import parse_tracking
 from dtexp.errors import DtexpError, abridge, printable
 from dtexp.experiment.job import Job, prepare_job
+from dtexp.language import phrase, tr
 from dtexp.passwords import redact
 from dtexp.report.formats import Exhibit
 from dtexp.report.leaderboard import exhibit_of
-from dtexp.report.sweep_page import write_sweep_report
+from dtexp.report.pages.sweep import write_sweep_report
 from dtexp.settings.run import Tracking
 from dtexp.tracking import writing
 from dtexp.tracking.logged import log_kept_results, unlogged_folder
 from dtexp.tracking.record import SWEEP_TAG
 from dtexp.tracking.store import TrackingError, open_store
 from dtexp.tracking.sweep_job import run_sweep_job
-from dtexp.tracking.sweeps import JOBS_TAG, SWEPT_TAG, Outcome, entries_of, parent_of
-from dtexp.tracking.ui import is_server, link_to
+from dtexp.tracking.sweeps import JOBS_TAG, SWEPT_TAG, Outcome, entries_of, finished_text, parent_of
+from dtexp.tracking.ui import is_server, link_to, report_link, report_place
 from dtexp.tracking.views import sweep_page
 
 MOST_ROWS = 25
+_ENDINGS = {
+    "reused": phrase("{count} reused"),
+    "skipped": phrase("{count} skipped"),
+    "failed": phrase("{count} failed"),
+}
 
 
 def run_one_of_many(composed: DictConfig, about: Any) -> float:
@@ -44,7 +51,11 @@ def run_one_of_many(composed: DictConfig, about: Any) -> float:
         return prepare_job(launching.with_thread_budget(config, about), is_compared=True)
 
     tracking = parse_tracking(OmegaConf.to_container(composed.tracking, resolve=True))
-    given = (each.lstrip("+") for each in about.overrides.task if not each.startswith("tracking."))
+    given = (
+        each.lstrip("+")
+        for each in about.overrides.task
+        if not each.startswith(("tracking.", "lang="))
+    )
     score = run_sweep_job(prepare, tracking, int(about.job.num), " ".join(given)).score
     if math.isnan(score):  # an optimiser needs a number, and this one never wins
         return -math.inf if launching.is_maximising(about) else math.inf
@@ -80,7 +91,7 @@ class Sweep:
         self.parent = parent_of(store, sweep)
         gc.freeze()  # the imports are done, so from here each job's garbage is worth collecting
         gc.set_threshold(50_000)
-        advance = self._stack.enter_context(progress("Sweep"))
+        advance = self._stack.enter_context(progress(tr("Sweep")))
 
         def watch() -> None:
             n_ended = 0
@@ -125,20 +136,26 @@ class Sweep:
             return
         keys = differing_keys([run.data.params for run in runs]) or ["algo", "prune"]
         jobs = abridge((f"[{label(run.data.params, keys)}]" for run in runs), MOST_ROWS)
-        lines = [f"{len(runs)} of {self.n_jobs or 'its'} jobs finished{': ' * bool(jobs)}{jobs}"]
-        section("Stopped", wrapped([*lines, "The same command with resume=true runs the rest."]))
+        lines = [f"{finished_text(len(runs), self.n_jobs)}{': ' * bool(jobs)}{jobs}"]
+        section(
+            tr("Stopped"), wrapped([*lines, tr("The same command with resume=true runs the rest.")])
+        )
 
     def _report(self) -> int:
         store, outcomes = self.parent.store, self.parent.outcomes()
         entries = entries_of(store, self.parent.finished_runs())
         boards = compare(entries) if entries else []
-        lapses = {kind.title(): _outcome_lines(outcomes, kind) for kind in ("skipped", "failed")}
+        lapses = {
+            tr("Skipped"): _outcome_lines(outcomes, "skipped"),
+            tr("Failed"): _outcome_lines(outcomes, "failed"),
+        }
         if boards:
             on = abridge(dict.fromkeys(each.data_name for each in entries), 3)
             self.name = self.name if self.name.endswith(f" on {on}") else f"{self.name} on {on}"
             writing.rename(store, self.parent.run_id, self.name)
             with tempfile.TemporaryDirectory() as folder:
-                write_sweep_report(self.name, boards, lapses, Path(folder))
+                about = self.name, self.parent.run_id, partial(report_link, store)
+                write_sweep_report(*about, boards, lapses, Path(folder))
                 writing.upload(store, self.parent.run_id, Path(folder))
         for board in leading(boards):
             show(exhibit_of(board), MOST_ROWS)
@@ -146,20 +163,27 @@ class Sweep:
             section(heading, lines, "bold yellow")
         kinds = [outcome.kind for outcome in outcomes]
         counts = [
-            f"{kinds.count(kind)} {kind}"
-            for kind in ("reused", "skipped", "failed")
-            if kind in kinds
+            tr(words, count=kinds.count(kind)) for kind, words in _ENDINGS.items() if kind in kinds
         ]
-        finished = ", ".join([f"{len(entries) - kinds.count('reused')} finished", *counts])
-        link = link_to(store, sweep_page(store, self.parent.run_id, boards))
-        how = f", once `{ui_command(self.tracking, self.parent.run_id[:8])}` runs" * (
-            not is_server(store)
+        finished = ", ".join(
+            [tr("{count} finished", count=len(entries) - kinds.count("reused")), *counts]
         )
+        link = link_to(store, sweep_page(store, self.parent.run_id, boards))
+        how = tr(
+            ", once `{command}` runs", command=ui_command(self.tracking, self.parent.run_id[:8])
+        ) * (not is_server(store))
+        if boards:
+            section(tr("Report"), [printable(report_place(store, self.parent.run_id))])
         section(
-            "Sweep",
+            tr("Sweep"),
             [
-                f"{finished}; id {self.parent.run_id}, in {store.place}",
-                f"Its leaderboard in MLflow{how}:",
+                tr(
+                    "{finished}; id {run}, in {place}",
+                    finished=finished,
+                    run=self.parent.run_id,
+                    place=store.place,
+                ),
+                tr("Its leaderboard in MLflow{how}:", how=how),
                 link,
             ],
         )
@@ -168,9 +192,9 @@ class Sweep:
 
 
 def show(exhibit: Exhibit, most_rows: int | None = None) -> None:
-    section("Data", [printable(exhibit.title)])
-    section("Scores", exhibit.as_text(most_rows))
-    section("Verdict", wrapped(exhibit.notes))
+    section(tr("Data"), [printable(exhibit.title)])
+    section(tr("Scores"), exhibit.as_text(most_rows))
+    section(tr("Verdict"), wrapped(exhibit.notes))
 
 
 def _outcome_lines(outcomes: list[Outcome], kind: str) -> list[str]:

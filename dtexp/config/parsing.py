@@ -14,7 +14,15 @@ from dtexp.passwords import redact
 from dtexp.registry import ALGORITHMS, CRITERIA, DATASETS, PRUNERS
 from dtexp.settings.checking import check, parameters
 from dtexp.settings.datasets import DatasetSettings
-from dtexp.settings.run import EVALUATIONS, METRICS, Cutoff, RunSettings, Tracking, Tuning
+from dtexp.settings.run import (
+    EVALUATIONS,
+    METRICS,
+    Cutoff,
+    RunSettings,
+    Tracking,
+    Tuning,
+    check_language,
+)
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
@@ -105,6 +113,7 @@ def parse(
         raise unknown("metric", run.metric, METRICS)
     if run.threads == 0:
         raise DtexpError("threads=0 is not valid. Give 1 or more, or -1 for every core.")
+    check_language(run.lang)
     import_plugins(run.plugins or (), folders)
     choices = {group: _choice(group, plain.get(group), optional) for group in GROUPS}
     trains_on_all_rows = choices["eval"].name in ("none", "file")

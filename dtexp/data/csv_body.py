@@ -18,6 +18,7 @@ from dtexp.data.furniture import EMPTY
 from dtexp.data.quotes import check_quotes
 from dtexp.errors import DtexpError
 from dtexp.jit import Array
+from dtexp.language import phrase
 
 BLOCK_BYTES = 1 << 21
 
@@ -113,7 +114,7 @@ class Body:
         separator = re.escape(self.separator)
         for reason, pattern in {
             EMPTY: rf'[ \t"\x1a{separator}]*',
-            "of comments": rf"#[^\r\n{separator}]*",  # with more cells, it may be data
+            phrase("of comments"): rf"#[^\r\n{separator}]*",  # with more cells, it may be data
         }.items():
             if re.fullmatch(pattern, row.text):
                 self.skipped.setdefault(reason, []).append(row.number)

@@ -16,6 +16,7 @@ from dtexp.data.leaks import telling_columns
 from dtexp.data.weights import as_cases, check_amounts, weight_kind
 from dtexp.errors import DtexpError, abridge, as_typed
 from dtexp.jit import Array
+from dtexp.language import tr
 from dtexp.settings.checking import Task
 from dtexp.tree.feature import level_text
 from dtexp.tree.schema import MOST_CLASSES
@@ -142,7 +143,7 @@ def prepare(
     notices = list(source.notices)
     unlabelled = table[target].isna()
     if unlabelled.any():
-        notices.append(f"Rows dropped for lacking a target: {unlabelled.sum():,}.")
+        notices.append(tr("Rows dropped for lacking a target: {count:,}.", count=unlabelled.sum()))
         table = table[~unlabelled]
     table = table.reset_index(drop=True)
     if len(table) < 2:
@@ -228,8 +229,11 @@ def _choose_features(
     if named or not kept:
         return features
     notices += [
-        f"Column '{name}' is left out: {source.left_out[name]}. To use it, name "
-        "it in dataset.features."
+        tr(
+            "Column '{name}' is left out: {reason}. To use it, name it in dataset.features.",
+            name=name,
+            reason=source.left_out[name],
+        )
         for name in features
         if name in source.left_out
     ]

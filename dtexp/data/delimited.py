@@ -14,10 +14,16 @@ from dtexp.data import layout
 from dtexp.data.csv_body import Body
 from dtexp.data.furniture import ABOVE_HEADER
 from dtexp.errors import DtexpError, unknown
+from dtexp.language import phrase, tr
 from dtexp.settings.datasets import Reading
 
 HEAD_BYTES = 1 << 20
-SEPARATOR_NAMES = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
+SEPARATOR_NAMES = {
+    ",": phrase("commas"),
+    ";": phrase("semicolons"),
+    "\t": phrase("tabs"),
+    "|": phrase("bars"),
+}
 _FRACTION = re.compile(r"-?\d*\.\d+(e[+-]?\d+)?", re.IGNORECASE)
 
 
@@ -76,7 +82,12 @@ def _read(path: Path, reading: Reading, as_text: Callable[[str], bool]) -> Sheet
     sheet.left_out = {reason: np.array(numbers) for reason, numbers in skipped.items()}
     sheet.decimal, sheet.proves_decimal = decimal, proven is not None
     sheet.parsed = {column_name(names[at], at) for at in fractional}
-    sheet.form = f"{encoding} text parted by {SEPARATOR_NAMES[separator]}, {header.place}"
+    sheet.form = tr(
+        "{encoding} text parted by {separator}, {header}",
+        encoding=encoding,
+        separator=tr(SEPARATOR_NAMES[separator]),
+        header=header.place,
+    )
     return sheet
 
 

@@ -19,6 +19,7 @@ from dtexp.data.identifiers import why_an_identifier
 from dtexp.data.matching import read_features
 from dtexp.data.weights import check_amounts
 from dtexp.errors import DtexpError, abridge
+from dtexp.language import tr
 from dtexp.settings.datasets import FileSettings, Reading
 from dtexp.tree import Feature
 
@@ -37,7 +38,10 @@ def read(**options: Any) -> Source:
     if settings.target is None:
         target = names[-1]
         notices.append(
-            f"The target is the last column, '{target}'. Name another with dataset.target."
+            tr(
+                "The target is the last column, '{target}'. Name another with dataset.target.",
+                target=target,
+            )
         )
     else:
         target = find(settings.target, names, "dataset.target")
@@ -61,7 +65,7 @@ def read(**options: Any) -> Source:
     n_threads = -1 if len(sheet.lines) > ROWS_WORTH_THREADS else 1
     columns = read_each(names, typed, settings, n_threads)
     reasons = {
-        name: "it holds lists or bytes"
+        name: tr("it holds lists or bytes")
         if name in sheet.nested
         else why_an_identifier(name, column.values, name == names[0])
         for name, column in columns.items()
@@ -69,7 +73,7 @@ def read(**options: Any) -> Source:
     left_out = {name: reason for name, reason in reasons.items() if reason}
     learned_from = {name: columns[name] for name in names if name in used - left_out.keys()}
     if settings.missing and not any(column.n_marked for column in columns.values()):
-        notices.append("No cell matches dataset.missing.")
+        notices.append(tr("No cell matches dataset.missing."))
     return Source(
         pd.DataFrame({name: column.values for name, column in columns.items()}, copy=False),
         target,
@@ -84,7 +88,9 @@ def read(**options: Any) -> Source:
 
 
 def _how(column: Typed) -> str:
-    marked = [f"{column.n_marked:,} gaps by dataset.missing"] if column.n_marked else []
+    marked = (
+        [tr("{count:,} gaps by dataset.missing", count=column.n_marked)] if column.n_marked else []
+    )
     return ", ".join([*column.how, *marked])
 
 
@@ -111,8 +117,12 @@ def _gap_word_notices(columns: dict[str, Typed], reading: Reading) -> Iterator[s
     if words:
         markers = list(dict.fromkeys(word for found in words.values() for word in found))
         yield (
-            f"Read as a level, not as a gap: {abridge(map(repr, markers))} in "
-            f"{abridge(words, 8)}. For gaps, set {with_markers(reading, markers)}."
+            tr(
+                "Read as a level, not as a gap: {words} in {columns}. For gaps, set {setting}.",
+                words=abridge(map(repr, markers)),
+                columns=abridge(words, 8),
+                setting=with_markers(reading, markers),
+            )
         )
 
 
@@ -129,7 +139,9 @@ def read_like(data: Dataset, options: dict[str, Any]) -> tuple[pd.DataFrame, lis
     if not labelled.any():
         raise DtexpError(f"{sheet.source} has no row with a value for '{data.target_name}'.")
     if not labelled.all():
-        notices.append(f"Test rows dropped for lacking a target: {(~labelled).sum():,}.")
+        notices.append(
+            tr("Test rows dropped for lacking a target: {count:,}.", count=(~labelled).sum())
+        )
     for key, name in (("dataset.weight", data.weight_name), ("dataset.amount", data.amount_name)):
         if name:
             check_amounts(table[name][labelled], f"{key}, in {sheet.source}")

@@ -10,8 +10,9 @@ import pyarrow.compute as pc
 from dtexp.cells.numbers import parse_numbers
 from dtexp.cells.sheet import Sheet, is_text
 from dtexp.jit import Array
+from dtexp.language import phrase
 
-EMPTY, ABOVE_HEADER = "empty", "above the header"
+EMPTY, ABOVE_HEADER = phrase("empty"), phrase("above the header")
 LABEL_COLUMNS = 3  # a total's label stands in one of the first columns of text
 _SURELY_TOTAL = r"(?i)(sub-? ?totals?|grand totals?|[合总總小]\pZ*[计計])\s*[:：]?$"
 _PERHAPS_TOTAL = (
@@ -23,15 +24,15 @@ _PERHAPS_TOTAL = (
 def clear_furniture(sheet: Sheet) -> None:
     if all(column.null_count for column in sheet.columns.values()):
         sheet.leave_out(_count_filled(sheet) == 0, EMPTY)
-    sheet.leave_out(_repeats_header(sheet), "repeating the header")
-    sheet.leave_out(_is_rule(sheet), "of dashes under the header")
+    sheet.leave_out(_repeats_header(sheet), phrase("repeating the header"))
+    sheet.leave_out(_is_rule(sheet), phrase("of dashes under the header"))
     totals = _totals(sheet)
     if totals.any():
         footer = slice(np.flatnonzero(totals)[-1] + 1, None)
         is_note = np.zeros(len(totals), bool)
         is_note[footer] = (2 * _count_filled(sheet)[footer] <= len(sheet.columns)).all()
-        sheet.leave_out(totals, "of totals")
-        sheet.leave_out(is_note[~totals], "of notes under the totals")
+        sheet.leave_out(totals, phrase("of totals"))
+        sheet.leave_out(is_note[~totals], phrase("of notes under the totals"))
 
 
 def _count_filled(sheet: Sheet) -> Array:

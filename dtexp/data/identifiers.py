@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from dtexp.data.furniture import is_unnamed
+from dtexp.language import tr
 
 FEWEST_ROWS = 3
 FEWEST_SHUFFLED_ROWS = 30  # in a smaller table, real values may well be 1 to n
@@ -20,9 +21,11 @@ def why_an_identifier(name: str, cells: "pd.Series[Any]", is_first: bool) -> str
     if len(known) < max(FEWEST_ROWS, 0.9 * len(cells)):
         return None
     if cells.dtype.kind in "fiu":
-        return "it numbers the rows" if _numbers_rows(name, known, is_first) else None
+        return tr("it numbers the rows") if _numbers_rows(name, known, is_first) else None
     return (
-        "its text is different in every row" if cells.dtype == "str" and known.is_unique else None
+        tr("its text is different in every row")
+        if cells.dtype == "str" and known.is_unique
+        else None
     )
 
 

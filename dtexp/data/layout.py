@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from dtexp.cells.gaps import is_gap_word
 from dtexp.errors import DtexpError, as_typed
+from dtexp.language import tr
 
 SEPARATORS = "\t;,|"  # of two that fit equally well, the earlier: commas also occur in numbers
 SAMPLE_ROWS = 200
@@ -29,8 +30,9 @@ class Header(NamedTuple):
 
     @property
     def place(self) -> str:
-        rows = f"rows {self.first + 1} to" if self.last > self.first else "row"
-        return f"header in {rows} {self.last + 1}"
+        if self.last == self.first:
+            return tr("header in row {row}", row=self.last + 1)
+        return tr("header in rows {first} to {last}", first=self.first + 1, last=self.last + 1)
 
 
 def sample_rows(head: str, separator: str) -> tuple[Rows, list[int]]:

@@ -14,6 +14,7 @@ from dtexp.cells.sheet import Sheet, column_name
 from dtexp.data import layout, workbook_xml
 from dtexp.data.furniture import ABOVE_HEADER
 from dtexp.errors import DtexpError, abridge
+from dtexp.language import tr
 from dtexp.settings.datasets import Reading
 from dtexp.tree.feature import level_text
 
@@ -53,7 +54,10 @@ def read_workbook(path: Path, reading: Reading) -> Sheet:
                 "never calculated. Open the workbook in a spreadsheet, and save it again.",
             )
     sheet.left_out[ABOVE_HEADER] = np.arange(header.first) + 1
-    sheet.decimal, sheet.form = reading.decimal or "point", f"sheet '{title}', {header.place}"
+    sheet.decimal, sheet.form = (
+        reading.decimal or "point",
+        tr("sheet '{title}', {header}", title=title, header=header.place),
+    )
     return sheet
 
 

@@ -7,6 +7,7 @@ from dtexp.errors import DtexpNotice
 from dtexp.estimators.base import Estimator
 from dtexp.grow.training import Training
 from dtexp.jit import Array
+from dtexp.language import tr
 from dtexp.tree import Tree
 
 
@@ -23,9 +24,13 @@ class Ensemble(Estimator):
         if any(tree.n_nodes > 1 for tree in self.trees_):
             return
         cases = training.weights.sum() * settings.get("subsample", 1)
-        least, reason = settings["min_samples_leaf"], "no split passed the algorithm's rules"
+        least, reason = settings["min_samples_leaf"], tr("no split passed the algorithm's rules")
         if cases < 4 * training.least_cases(least):
-            reason = f"algo.min_samples_leaf={least} leaves too few cases to split. Lower it"
+            reason = tr(
+                "algo.min_samples_leaf={least} leaves too few cases to split. Lower it", least=least
+            )
         elif cases < settings.get("min_samples_split", 0):
-            reason = "algo.min_samples_split is more than the cases there are. Lower it"
-        warnings.warn(f"The model is a constant: {reason}.", DtexpNotice, stacklevel=3)
+            reason = tr("algo.min_samples_split is more than the cases there are. Lower it")
+        warnings.warn(
+            tr("The model is a constant: {reason}.", reason=reason), DtexpNotice, stacklevel=3
+        )

@@ -9,6 +9,8 @@ from dtexp.errors import DtexpError
 from dtexp.estimators.base import Classifier, Regressor
 from dtexp.estimators.ensemble import Ensemble
 from dtexp.estimators.growers import build_grower
+from dtexp.grow.grower import Grower
+from dtexp.grow.replay import Replay, replay
 from dtexp.grow.training import Training
 from dtexp.jit import Array
 from dtexp.learners.bagging import Bagging, OutOfBag
@@ -30,10 +32,8 @@ class Forest(Ensemble):
         settings = self._checked_settings()
         seed = settings["random_state"]
         training = self._read_training(X, y, sample_weight, groups, None, seed)
-        n_drawn = _count_columns(settings["max_features"], training)
-        grower = build_grower(settings | {"max_features": n_drawn}, training)
         bagging = _bagging(settings, training)
-        trees, out_of_bag = bagging.grow(grower, settings["oob_score"])
+        trees, out_of_bag = bagging.grow(_grower(settings, training), settings["oob_score"])
         curves = _curves(out_of_bag, training) if out_of_bag.is_scored.any() else {}
         self._keep(X, seed, training.schema, trees, bagging.combination, curves=curves)
         self._tell_if_constant(training, settings)
@@ -62,6 +62,22 @@ class Forest(Ensemble):
         settings = self._checked_settings() | {"random_state": seed}
         return _bagging(settings, training).permutation_importances(self.trees_)
 
+    def replay(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        groups: Any = None,
+        times: Any = None,
+        member: int = 0,
+        wanted: Array | None = None,
+    ) -> Replay:
+        """Draw and grow one of `trees_` again, on the data that `fit` had."""
+        settings = self._checked_settings() | {"random_state": self.model_.origin.seed}
+        training = self._read_training(X, y, sample_weight, groups, None, settings["random_state"])
+        cases, _ = _bagging(settings, training).cases(member)
+        return replay(_grower(settings, training), cases, self.trees_[member], wanted)
+
     def check_settings(self, schema: Schema) -> None:
         super().check_settings(schema)
         n_columns = len(schema.columns)
@@ -70,6 +86,11 @@ class Forest(Ensemble):
                 f"algo.max_features={self.max_features} is more than the "
                 f"{n_columns} columns there are."
             )
+
+
+def _grower(settings: dict[str, Any], training: Training) -> Grower:
+    n_drawn = _count_columns(settings["max_features"], training)
+    return build_grower(settings | {"max_features": n_drawn}, training)
 
 
 def _bagging(settings: dict[str, Any], training: Training) -> Bagging:

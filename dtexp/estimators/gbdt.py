@@ -11,6 +11,7 @@ from dtexp.estimators.inputs import as_table
 from dtexp.jit import Array
 from dtexp.learners.boosting.choosing import choose
 from dtexp.learners.boosting.losses import REGRESSION_LOSSES, loss_for
+from dtexp.learners.boosting.replay import Rounds, replay_rounds
 from dtexp.learners.boosting.rounds import boost
 from dtexp.model.combination import Combination
 from dtexp.registry import Unsuited
@@ -38,6 +39,16 @@ class Boosting(Ensemble):
         self._keep(X, seed, training.schema, trees, total, curves=curves, chosen=chosen)
         self._tell_if_constant(training, recipe._asdict())
         return self
+
+    def replay(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, times: Any = None
+    ) -> Rounds:
+        """Its rounds again, on the data that `fit` had."""
+        model = self.model_
+        settings = self._checked_settings() | model.chosen | {"random_state": model.origin.seed}
+        training = self._read_training(X, y, sample_weight, groups, times, model.origin.seed)
+        loss = loss_for(training.schema, settings["loss"])
+        return replay_rounds(training, loss, choose(training, loss, settings).recipe, model.trees)
 
     @property
     def chosen_(self) -> dict[str, float]:

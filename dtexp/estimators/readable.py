@@ -13,6 +13,7 @@ from dtexp.estimators.single_tree import FitData, SingleTree
 from dtexp.grow.constraints import positive_of
 from dtexp.grow.grower import Grower
 from dtexp.jit import Array
+from dtexp.language import tr
 from dtexp.learners.distilling import distil, grower_for
 from dtexp.learners.rule_list import mine_rules
 from dtexp.learners.scorecard import fit_scorecard
@@ -115,8 +116,10 @@ class RuleListClassifier(TwoClasses, Classifier, RuleListSettings):
 
 
 def _tell_constant(beats_chance: bool, settings: dict[str, Any]) -> None:
-    reason = "the columns foretell held-out rows no better than chance"
-    reason += ", in the directions of algo.monotone" * bool(settings["monotone"])
+    reason = tr("the columns foretell held-out rows no better than chance")
+    reason += tr(", in the directions of algo.monotone") * bool(settings["monotone"])
     if beats_chance:
-        reason = "no split is worth making within algo.min_samples_leaf and the other limits"
-    warnings.warn(f"The model is a constant: {reason}.", DtexpNotice, stacklevel=3)
+        reason = tr("no split is worth making within algo.min_samples_leaf and the other limits")
+    warnings.warn(
+        tr("The model is a constant: {reason}.", reason=reason), DtexpNotice, stacklevel=3
+    )

@@ -6,7 +6,6 @@ from dtexp.estimators.base import Estimator
 from dtexp.estimators.forest import Forest
 from dtexp.estimators.storage import estimator_of
 from dtexp.estimators.trees import TreeEstimator
-from dtexp.grow.replay import Replay
 from dtexp.jit import Array
 from dtexp.model import Model
 from dtexp.tree import Schema
@@ -45,7 +44,6 @@ def permutation_importances(learner: Any, X: Any, y: Any, **extras: Any) -> Arra
     return learner.permutation_importances(X, y, extras.get("sample_weight"), extras.get("groups"))
 
 
-def replay_of(model: Model, X: Any, y: Any, **arguments: Any) -> Replay:
-    """Grow a single tree again on the data that it was fitted on, keeping every candidate."""
-    model.require_one_tree("A worked solution")
+def replay_of(model: Model, X: Any, y: Any, **arguments: Any) -> Any:
+    """Fit a tree, a forest's member or boosting's rounds again on its data, keeping the working."""
     return estimator_of(model).replay(X, y, **arguments)

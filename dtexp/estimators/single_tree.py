@@ -9,7 +9,7 @@ import pandas as pd
 from dtexp.estimators.base import Estimator
 from dtexp.estimators.inputs import as_table
 from dtexp.grow.grower import Grower
-from dtexp.grow.replay import Replay, replay
+from dtexp.grow.replay import Cases, Replay, replay
 from dtexp.jit import Array
 from dtexp.model.figures import pruning_sequence
 from dtexp.tree import Tree
@@ -45,12 +45,12 @@ class SingleTree(Estimator):
         sample_weight: Any = None,
         groups: Any = None,
         times: Any = None,
-        max_depth: int | None = None,
+        wanted: Array | None = None,
     ) -> Replay:
-        """Search each node again on the data that `fit` had, keeping every candidate."""
+        """Search the wanted nodes again on the data that `fit` had, keeping every candidate."""
         settings = self._checked_settings() | {"random_state": self.model_.origin.seed}
         grower, rows = self._growing(settings, (X, y, sample_weight, groups, times))
-        return replay(grower, rows, self.model_.pruned.steps.nodes, max_depth)
+        return replay(grower, Cases(rows), self.model_.pruned.steps.nodes, wanted)
 
     @abstractmethod
     def _growing(self, settings: dict[str, Any], data: FitData) -> tuple[Grower, Array]:

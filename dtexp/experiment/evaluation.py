@@ -13,6 +13,7 @@ from dtexp.data.files import read_like
 from dtexp.errors import DtexpError, abridge
 from dtexp.estimators.inputs import sortable
 from dtexp.jit import Array
+from dtexp.language import phrase, tr
 from dtexp.resampling import Split, Splitter
 from dtexp.settings.run import MOST_ROWS_REPEATED, SWEEP_REPEATS, USUAL_FOLDS
 from dtexp.tree.feature import level_text
@@ -82,7 +83,7 @@ def plan_evaluation(config: Config, data: Dataset, is_compared: bool = False) ->
         )
     rng = np.random.default_rng(config.run.seed)
     if config.eval.name == "none":
-        return Plan(data, splitter, [], "no test")
+        return Plan(data, splitter, [], tr("no test"))
     if config.eval.name == "cv":
         return _cross_validation(data, splitter, settings, rng, is_compared)
     if config.eval.name == "file":
@@ -90,7 +91,9 @@ def plan_evaluation(config: Config, data: Dataset, is_compared: bool = False) ->
     if times is not None:
         return _out_of_time(data, splitter, settings, times, sortable(groups, n_rows, "eval.group"))
     split = splitter.hold_out(settings["test_fraction"], rng)
-    return Plan(data, splitter, [split], f"{len(split[1]):,} test rows", tests_final=True)
+    return Plan(
+        data, splitter, [split], tr("{count:,} test rows", count=len(split[1])), tests_final=True
+    )
 
 
 def _merged(groups: Array | None, data: Dataset) -> Array | None:
@@ -133,18 +136,26 @@ def _cross_validation(
         if second_largest > 1:  # then every fold can hold two classes
             n_folds = min(n_folds, second_largest)
         if rare := [data.classes[at] for at in np.flatnonzero(sizes < n_folds)]:
-            unit = "rows" if splitter.groups is None else "groups"
-            notices.append(
-                f"Class {abridge(rare, 8)}: fewer {unit} than folds, so some folds lack it."
+            lack = (
+                phrase("Class {classes}: fewer rows than folds, so some folds lack it.")
+                if splitter.groups is None
+                else phrase("Class {classes}: fewer groups than folds, so some folds lack it.")
             )
+            notices.append(tr(lack, classes=abridge(rare, 8)))
     if n_folds < wanted:
-        notices.append(f"The data allows {n_folds} folds, not {wanted}.")
+        notices.append(
+            tr("The data allows {n_folds} folds, not {wanted}.", n_folds=n_folds, wanted=wanted)
+        )
     gains = is_compared and n_folds < splitter.most_folds and splitter.n_rows <= MOST_ROWS_REPEATED
     repeats = settings["repeats"] or (SWEEP_REPEATS if gains else 1)
     splits = [split for _ in range(repeats) for split in splitter.folds(n_folds, rng)]
     times = f"{repeats} × " if repeats > 1 else ""
-    kind = "" if splitter.groups is None else " grouped"
-    description = f"{times}{n_folds}-fold{kind} cross-validation"
+    kind = (
+        phrase("{folds}-fold cross-validation")
+        if splitter.groups is None
+        else phrase("{folds}-fold grouped cross-validation")
+    )
+    description = times + tr(kind, folds=n_folds)
     return Plan(data, splitter, splits, description, False, repeats, notices)
 
 
@@ -170,8 +181,12 @@ def _out_of_time(
     splits, notices = by_time.periods(_window_starts(splitter.times[later], wanted)), []
     if len(splits) < wanted:
         notices.append(
-            f"The test part has {plural(len(splits), 'time')}, and so not {wanted} windows. For "
-            "more, raise eval.test_fraction or set an earlier eval.start."
+            tr(
+                "The test part has {times}, and so not {wanted} windows. For more, raise "
+                "eval.test_fraction or set an earlier eval.start.",
+                times=plural(len(splits), "time"),
+                wanted=wanted,
+            )
         )
     if groups is not None:
         splits = [(old, new[~np.isin(groups[new], groups[old])]) for old, new in splits]
@@ -182,12 +197,22 @@ def _out_of_time(
             )
     n_tested = sum(len(new) for _, new in splits)
     if n_known := len(later) - n_tested:
-        notices.append(f"Later rows that are not tested, as training has their group: {n_known:,}.")
+        notices.append(
+            tr(
+                "Later rows that are not tested, as training has their group: {count:,}.",
+                count=n_known,
+            )
+        )
     spans = [
         (_time_text(times.iloc[new].min()), _time_text(times.iloc[new].max())) for _, new in splits
     ]
-    windows = f", in {len(splits)} windows" * (len(splits) > 1)
-    description = f"{n_tested:,} test rows from {spans[0][0]} on{windows}"
+    windows = tr(", in {count} windows", count=len(splits)) * (len(splits) > 1)
+    description = tr(
+        "{count:,} test rows from {time} on{windows}",
+        count=n_tested,
+        time=spans[0][0],
+        windows=windows,
+    )
     return Plan(data, splitter, splits, description, len(splits) == 1, 1, notices, spans)
 
 
@@ -243,9 +268,20 @@ def _test_file(data: Dataset, config: Config, groups: Array | None) -> Plan:
         n_seen := np.isin(both.copies[split[1]], both.copies[split[0]]).sum()
     ):
         notices.append(
-            f"Test rows that are copies of training rows, which flatters the scores: {n_seen:,}."
+            tr(
+                "Test rows that are copies of training rows, which flatters the scores: {count:,}.",
+                count=n_seen,
+            )
         )
     splitter = Splitter(
         len(rows), groups=None if groups is None else np.pad(groups, (0, len(test)))
     )
-    return Plan(both, splitter, [split], f"{len(test):,} rows of a test file", True, 1, notices)
+    return Plan(
+        both,
+        splitter,
+        [split],
+        tr("{count:,} rows of a test file", count=len(test)),
+        True,
+        1,
+        notices,
+    )

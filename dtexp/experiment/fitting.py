@@ -120,20 +120,29 @@ def predict(
     features = data.training_features(rows) if features is None else features
     if model:
         estimates = model.estimate(model.schema.encode(features), learner.n_jobs)
+        return from_estimates(job, fitted, estimates, data.truth[rows], weights)
     if not data.classes:
-        numbers = np.ravel(estimates if model else learner.predict(features))
-        return Predictions(data.truth[rows], numbers, None, weights)
-    if model:
-        columns = data.positions_of(model.schema.classes or ())
-        predicted = columns[model.decision.choose(estimates)]
-    else:
-        columns = data.positions_of(learner.classes_)
-        predicted = pd.Index(data.classes).get_indexer(learner.predict(features))
-        estimates = probabilities_of(learner, features)
-    probabilities = estimates
-    if not (model and np.array_equal(columns, np.arange(len(data.classes)))):
-        probabilities = np.zeros((len(rows), len(data.classes)))
-        probabilities[:, columns] = estimates
+        return Predictions(data.truth[rows], np.ravel(learner.predict(features)), None, weights)
+    probabilities = np.zeros((len(rows), len(data.classes)))
+    probabilities[:, data.positions_of(learner.classes_)] = probabilities_of(learner, features)
+    predicted = pd.Index(data.classes).get_indexer(learner.predict(features))
     if fitted.decision.cutoff is not None:
         predicted = fitted.decision.choose(probabilities)
     return Predictions(data.truth[rows], predicted, probabilities, weights)
+
+
+def from_estimates(
+    job: Job, fitted: Fitted, estimates: Array, truth: Array, weights: Array
+) -> Predictions:
+    """Those of its model."""
+    model, classes = fitted.model, job.data.classes
+    if model is None or not classes:
+        return Predictions(truth, estimates[:, 0], None, weights)
+    predicted, probabilities = model.decision.choose(estimates), estimates
+    if list(model.schema.classes or ()) != classes:
+        columns = job.data.positions_of(model.schema.classes or ())
+        predicted, probabilities = columns[predicted], np.zeros((len(truth), len(classes)))
+        probabilities[:, columns] = estimates
+    if fitted.decision.cutoff is not None:
+        predicted = fitted.decision.choose(probabilities)
+    return Predictions(truth, predicted, probabilities, weights)

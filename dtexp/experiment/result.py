@@ -8,6 +8,7 @@ import pandas as pd
 
 from dtexp.experiment.job import Job
 from dtexp.experiment.scores import Predictions
+from dtexp.experiment.standing import Standing
 from dtexp.grow.replay import Replay
 from dtexp.jit import Array
 from dtexp.model import Model
@@ -23,19 +24,24 @@ class Result:
     metrics: dict[str, float]
     folds: pd.DataFrame = field(repr=False)
     baseline: dict[str, float] = field(repr=False)  # of the majority class or the mean
-    pooled: list[str] = field(repr=False)  # scores that single folds could not define
-    predictions: Predictions = field(repr=False)  # on test rows, if there are any
-    on_training: Predictions | None = field(repr=False)  # for two classes, as is the next
-    typical: Predictions | None = field(repr=False)  # of how new rows will be scored
-    decision: Decision = field(repr=False)  # of the final fit, over the data's classes
+    standing: Standing = field(repr=False)
+    others: list[Standing] = field(repr=False)  # of other trees of its sequence, smallest first
     blocks: pd.DataFrame | None = field(repr=False)  # what pairs runs that have no folds
     notices: list[str] = field(repr=False)
-    replay: Replay | None = field(repr=False)  # of the top of a single tree
+    replay: Replay | None = field(repr=False)  # of a single tree's main nodes
     permutation_importances: Array | None = field(repr=False)
     tuning: pd.DataFrame | None = field(repr=False)
     saved_predictions: pd.DataFrame | None = field(repr=False)
     run_id: str | None = None
     why_unlogged: str | None = field(default=None, repr=False)
+
+    @property
+    def predictions(self) -> Predictions:
+        return self.standing.predictions
+
+    @property
+    def decision(self) -> Decision:
+        return self.standing.decision
 
     @property
     def score(self) -> float:

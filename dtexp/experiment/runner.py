@@ -21,11 +21,21 @@ from dtexp.experiment.notices import data_notices, decision_notices, learner_not
 from dtexp.experiment.result import Result, prediction_table
 from dtexp.experiment.scores import Predictions, score, summarised
 from dtexp.experiment.stability import Shape, stability
+from dtexp.experiment.standing import (
+    Standing,
+    Trial,
+    other_sizes,
+    stakes_of,
+    standing_of,
+    try_sizes,
+)
 from dtexp.experiment.tuning import fit_tuned
 from dtexp.experiment.typical import typical_predictions, with_cutoff
 from dtexp.jit import Array
+from dtexp.language import tr
 from dtexp.model import Model
 from dtexp.model.figures import measures, scoring_notices
+from dtexp.model.lineage import main_nodes
 from dtexp.model.profile import Cases, Tested
 from dtexp.model.profiling import Scored, profile_of
 from dtexp.parallel import count_threads, map_threads
@@ -35,7 +45,6 @@ from dtexp.resampling import Split
 CELLS_WORTH_THREADS = 30_000
 # Past so many nodes, or rows × classes, folds take turns, so that one fit is held at a time.
 LARGE_MODEL, MANY_ESTIMATES = 1_000_000, 10_000_000
-CANDIDATE_DEPTH = 2  # down to which the report shows each node's candidate splits
 
 
 class Final(NamedTuple):
@@ -52,10 +61,15 @@ class Fold(NamedTuple):
     unseen: dict[str, int]
     shape: Shape | None
     tuning: pd.DataFrame | None
+    trials: list[Trial]
 
 
-def run_job(job: Job, on_fit: Callable[[int, int], None] = lambda done, total: None) -> Result:
-    """`on_fit` hears how many of the fits are done."""
+def run_job(
+    job: Job,
+    on_fit: Callable[[int, int], None] = lambda done, total: None,
+    other_size: int | None = None,
+) -> Result:
+    """`on_fit` hears how many of the fits are done. An `other_size` is scored, and no other."""
     plan, started = job.plan, time.perf_counter()
     n_threads = count_threads(job.config.run.threads)
     is_large = job.data.features.size >= CELLS_WORTH_THREADS
@@ -73,13 +87,16 @@ def run_job(job: Job, on_fit: Callable[[int, int], None] = lambda done, total: N
         if sizes.get("tree/nodes", 0) > LARGE_MODEL or n_estimates > MANY_ESTIMATES:
             n_at_once, n_jobs = 1, n_threads
 
-        def test(split: Split) -> Fold:
-            return _test(
-                job, split, final if plan.tests_final else _fit_fold(job.learning, split[0], n_jobs)
-            )
+        others = [other_size] if other_size else other_sizes(model, len(plan.final_rows))
+        n_once = len(plan.splits) // plan.repeats
+
+        def test(at: int) -> Fold:
+            split = plan.splits[at]
+            fitted = final if plan.tests_final else _fit_fold(job.learning, split[0], n_jobs)
+            return _test(job, split, fitted, others if at < n_once else [])
 
         folds = []
-        for fold in map_threads(test, plan.splits, n_at_once):
+        for fold in map_threads(test, range(len(plan.splits)), n_at_once):
             folds.append(fold)
             on_fit(min(len(folds) + 1, n_fits), n_fits)
 
@@ -104,7 +121,7 @@ def run_job(job: Job, on_fit: Callable[[int, int], None] = lambda done, total: N
     metrics |= {
         f"chosen/{key}": own for key, own in final.choice.items() if isinstance(own, int | float)
     }
-    once = folds[: len(folds) // plan.repeats]
+    once = folds[:n_once]
     predictions = Predictions.pooled([fold.predictions for fold in once]) if once else on_training
     assert predictions is not None
     unseen = sum((Counter(fold.unseen) for fold in once), Counter[str]())
@@ -122,8 +139,10 @@ def run_job(job: Job, on_fit: Callable[[int, int], None] = lambda done, total: N
     if model:
         tested_rows = job.data.features.take(plan.splits[0][1] if plan.tests_final else [])
         notices += model_notices(job, model)
-        notices += scoring_notices(model, {}, model.schema.count_new_gaps(tested_rows), "Test rows")
-        notices += scoring_notices(model, unseen, {}, "Test rows")
+        notices += scoring_notices(
+            model, {}, model.schema.count_new_gaps(tested_rows), tr("Test rows")
+        )
+        notices += scoring_notices(model, unseen, {}, tr("Test rows"))
     notices += [
         str(warning.message).strip().partition("\n")[0]
         for warning in caught
@@ -137,18 +156,22 @@ def run_job(job: Job, on_fit: Callable[[int, int], None] = lambda done, total: N
         features, target, extras = job.training_part(plan.final_rows)
         permuted = runs.permutation_importances(final.learner, features, target, **extras)
         if model.is_one_tree:
-            replay = runs.replay_of(model, features, target, **extras, max_depth=CANDIDATE_DEPTH)
+            replay = runs.replay_of(model, features, target, **extras, wanted=main_nodes(model))
+    metrics = {name: float(value) for name, value in metrics.items() if not np.isnan(value)}
+    stakes = stakes_of(job, "train", plan.final_rows, on_training) if on_training else {}
+    stakes |= stakes_of(job, "test", plan.tested_rows, predictions) if once else {}
+    trained_others = try_sizes(job.learning, final, others, plan.final_rows)
     return Result(
         job,
         model,
-        {name: float(value) for name, value in metrics.items() if not np.isnan(value)},
+        metrics,
         table,
         constant.means,
-        tested.pooled,
-        predictions,
-        on_training,
-        typical,
-        final.decision,
+        Standing(model, final.decision, metrics, tested.pooled, stakes, typical),
+        [
+            standing_of(job, own, [fold.trials[at] for fold in once])
+            for at, own in enumerate(trained_others)
+        ],
         block_scores(job, parts) if parts and job.config.eval.name != "cv" else None,
         list(dict.fromkeys(notices)),
         replay,
@@ -225,7 +248,7 @@ def _baseline(job: Job, split: Split) -> Predictions:
     return Predictions(truth[test], predicted, probabilities, weights_of(job, test))
 
 
-def _test(job: Job, split: Split, fitted: Fitted) -> Fold:
+def _test(job: Job, split: Split, fitted: Fitted, sizes: list[int]) -> Fold:
     train, test = split
     features, model = job.data.features.take(test), fitted.model
     facts = {
@@ -238,4 +261,5 @@ def _test(job: Job, split: Split, fitted: Fitted) -> Fold:
     unseen = model.schema.count_unseen(features) if model else {}
     shape = Shape.of(model) if model and model.is_one_tree else None
     predictions, constant = predict(job, fitted, test, features), _baseline(job, split)
-    return Fold(predictions, constant, facts | fitted.choice, unseen, shape, fitted.tuning)
+    trials = try_sizes(job, fitted, sizes, train, test)
+    return Fold(predictions, constant, facts | fitted.choice, unseen, shape, fitted.tuning, trials)

@@ -10,6 +10,7 @@ from dtexp.jit import Array
 from dtexp.model.decision import Decision
 
 LEAST_PROBABILITY = 1e-15  # keeps the log loss of a confident mistake finite
+CELLS = 1 << 18  # of rows × classes that are ranked at a time
 
 
 class Predictions(NamedTuple):
@@ -90,8 +91,11 @@ class Summary(NamedTuple):
         }
 
 
-def summarised(parts: list[Predictions], decision: Decision) -> Summary:
-    by_part = [score(part, decision) for part in parts]
+def summarised(
+    parts: list[Predictions], decision: Decision, by_part: list[dict[str, float]] | None = None
+) -> Summary:
+    """`by_part` has the parts' scores, if those are known."""
+    by_part = by_part or [score(part, decision) for part in parts]
     names = list(by_part[0]) if parts else []
     means = {name: math.fsum(each[name] for each in by_part) / len(parts) for name in names}
     pooled = [name for name in names if len(parts) > 1 and np.isnan(means[name])]
@@ -121,16 +125,39 @@ def _label_scores(predictions: Predictions, costs: ArrayLike | None) -> dict[str
 def ranking_scores(predictions: Predictions, positive: int | None) -> dict[str, float]:
     """With more than two classes, the AUC is the mean of each class against the rest."""
     assert predictions.probabilities is not None
-    areas = []
-    for label in range(predictions.probabilities.shape[1]) if positive is None else [positive]:
-        _, hits, misses = predictions.ranking(label)
-        recall, false_alarms = np.append(0, hits) / hits[-1], np.append(0, misses) / misses[-1]
-        areas.append(np.trapezoid(recall, false_alarms))
-    scores = {"roc_auc": float(np.mean(areas))}
-    if positive is not None:
-        scores["ks"] = np.abs(recall - false_alarms).max()
-        scores["average_precision"] = np.diff(recall) @ np.nan_to_num(hits / (hits + misses))
-    return scores
+    if positive is None:
+        n_rows, n_classes = predictions.probabilities.shape
+        blocks = np.array_split(
+            np.arange(n_classes), min(1 + n_rows * n_classes // CELLS, n_classes)
+        )
+        return {
+            "roc_auc": float(np.concatenate([_areas(predictions, own) for own in blocks]).mean())
+        }
+    _, hits, misses = predictions.ranking(positive)
+    recall, false_alarms = hits / hits[-1], misses / misses[-1]
+    gains = np.diff(recall, prepend=0)
+    return {
+        "roc_auc": (recall - gains / 2) @ np.diff(false_alarms, prepend=0),
+        "ks": np.abs(recall - false_alarms).max(),
+        "average_precision": gains @ np.where(hits > 0, hits / (hits + misses), 0),
+    }
+
+
+def _areas(predictions: Predictions, labels: Array) -> Array:
+    """For each class, the chance that one of its rows has more of it than another row has."""
+    assert predictions.probabilities is not None
+    scores = predictions.probabilities.T[labels].round(12)
+    order = np.argsort(scores, axis=1)
+    scores, weights = np.take_along_axis(scores, order, axis=1), predictions.weights[order]
+    hits = weights * (predictions.truth[order] == labels[:, None])
+    # Tied rows of one class form a rung, and the rungs of all classes are numbered through.
+    is_first = np.ones(scores.shape, bool)
+    is_first[:, 1:] = scores[:, 1:] != scores[:, :-1]
+    misses, starts = weights - hits, np.flatnonzero(is_first)
+    below = (np.cumsum(misses, axis=1) - misses).ravel()[starts]
+    tied_hits, tied_misses = (np.add.reduceat(each.ravel(), starts) for each in (hits, misses))
+    won = np.bincount(starts // scores.shape[1], tied_hits * (below + tied_misses / 2))
+    return won / (hits.sum(axis=1) * misses.sum(axis=1))
 
 
 def _probability_scores(predictions: Predictions) -> dict[str, float]:

@@ -12,6 +12,7 @@ from dtexp.data import Dataset
 from dtexp.errors import DtexpError
 from dtexp.experiment.evaluation import Plan
 from dtexp.jit import Array
+from dtexp.language import tr
 
 
 def spoiled(plan: Plan, config: Config) -> Plan:
@@ -22,13 +23,21 @@ def spoiled(plan: Plan, config: Config) -> Plan:
             plan,
             splits=[(_some(plan.data, rows, turns, fraction), test) for rows, test in plan.splits],
             thinned=_some(plan.data, plan.final_rows, turns, fraction),
-            description=f"{plan.description}, learning from {100 * fraction:.4g}% of the rows",
+            description=tr(
+                "{testing}, learning from {percent:.4g}% of the rows",
+                testing=plan.description,
+                percent=100 * fraction,
+            ),
         )
     if noise := settings.get("label_noise"):
         plan = replace(
             plan,
             noisy=_with_noise(plan, noise, np.random.default_rng([seed, 2])),
-            description=f"{plan.description}, with {100 * noise:.4g}% of training targets wrong",
+            description=tr(
+                "{testing}, with {percent:.4g}% of training targets wrong",
+                testing=plan.description,
+                percent=100 * noise,
+            ),
         )
     return plan
 

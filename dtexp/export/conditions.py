@@ -1,12 +1,14 @@
 """What a branch asks of a row, in words."""
 
 import math
+from collections.abc import Container
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from dtexp.errors import abridge, printable
+from dtexp.language import tr
 from dtexp.tree import Feature, Schema, Tree
 from dtexp.tree.clock import clock_text
 from dtexp.tree.forks import Fork, Question
@@ -79,32 +81,39 @@ class Condition:
     def _is_for_gaps(self) -> bool:
         return self.feature.is_category or (self.gaps == "yes" and not self.takes_new_levels)
 
-    def text(self, most_levels: int | None = None) -> str:
-        return printable(" or ".join(self.alternatives(most_levels)))
+    def text(self, most_levels: int | None = None, whole: Container[str] = ()) -> str:
+        return printable(tr(" or ").join(self.alternatives(most_levels, whole)))
 
-    def alternatives(self, most_levels: int | None = None) -> list[str]:
-        """Ways to meet it, of which the first names the column."""
+    def alternatives(self, most_levels: int | None = None, whole: Container[str] = ()) -> list[str]:
+        """Ways to meet it; the first names the column. A `whole` one reads ≥ 6, not > 5.5."""
         name, levels = self.feature.name, self.listed
-        or_missing = ["missing"] * (self.gaps == "yes" and self.feature.had_gaps)
-        if self.feature.special and (ways := self._amounts_and_codes()):
+        or_missing = [tr("missing")] if self.gaps == "yes" and self.feature.had_gaps else []
+        if self.feature.special and (ways := self._amounts_and_codes(name in whole)):
             first, *others = ways + or_missing
             return [f"({first})" if others and self._barred_codes else first, *others]
         has_no_value = self.feature.special or self.low >= min(self.high, ANY_VALUE)
         if has_no_value or (levels == () and self._is_for_gaps):
-            return [f"{name} is missing"]
+            return [tr("{name} is missing", name=name)]
         if self.levels is None and self.low == -math.inf and self.high >= ANY_VALUE:
-            return [f"{name} is not missing"]
+            return [tr("{name} is not missing", name=name)]
         if levels is None:
-            return [self._range(self.low, self.high), *or_missing]
+            return [self._range(self.low, self.high, name in whole), *or_missing]
         listed = abridge(levels, most_levels or len(levels))
-        words = f"{name} = {listed}" if len(levels) == 1 else f"{name} in {{{listed}}}"
-        return [words, *["a new level"] * self.takes_new_levels, *or_missing]
+        words = f"{name} = {listed}"
+        if len(levels) != 1:
+            words = tr("{name} in {{{levels}}}", name=name, levels=listed)
+        return [words, *([tr("a new level")] if self.takes_new_levels else ()), *or_missing]
 
-    def _range(self, low: float, high: float) -> str:
+    def _range(self, low: float, high: float, is_whole: bool) -> str:
         name, edge = self.feature.name, CODE_EDGE if self.feature.special else ANY_VALUE
+        below, above = "<", ">"
+        if is_whole and (first := low // 1 + 1 if low > -edge else low) <= (last := np.floor(high)):
+            low, high, below, above = first, last, "≤", "≥"
         if high >= edge:
-            return f"{name} > {value_text(self.feature, low)}"
-        lower = f"{value_text(self.feature, low)} < " if low > -edge else ""
+            return f"{name} {above} {value_text(self.feature, low)}"
+        if low == high:
+            return f"{name} = {value_text(self.feature, low)}"
+        lower = f"{value_text(self.feature, low)} {below} " if low > -edge else ""
         return f"{lower}{name} ≤ {value_text(self.feature, high)}"
 
     @property
@@ -113,14 +122,17 @@ class Condition:
         codes = (code for code, _ in self.feature.special if code not in self.passing_codes)
         return [value_text(self.feature, code) for code in codes if self.low < code <= self.high]
 
-    def _amounts_and_codes(self) -> list[str]:
+    def _amounts_and_codes(self, is_whole: bool) -> list[str]:
         name, low, high = self.feature.name, max(self.low, -CODE_EDGE), min(self.high, CODE_EDGE)
         passing = [f"{name} = {value_text(self.feature, code)}" for code in self.passing_codes]
         if low >= high:
             return passing
-        amounts = f"{name} is known" if high - low == 2 * CODE_EDGE else self._range(low, high)
-        barred = self._barred_codes
-        return [amounts + f" except {', '.join(barred)}" * bool(barred), *passing]
+        amounts = tr("{name} is known", name=name)
+        if high - low != 2 * CODE_EDGE:
+            amounts = self._range(low, high, is_whole)
+        if barred := self._barred_codes:
+            amounts = tr("{range} except {values}", range=amounts, values=", ".join(barred))
+        return [amounts, *passing]
 
 
 def answer_condition(

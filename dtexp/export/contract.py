@@ -3,6 +3,7 @@
 from dtexp.cells.known import Column
 from dtexp.errors import abridge
 from dtexp.export.conditions import value_text
+from dtexp.language import tr
 from dtexp.model import Model
 
 _TYPES = {
@@ -22,7 +23,7 @@ def used_columns(model: Model) -> list[Column]:
 def decision_notes(model: Model) -> list[str]:
     if model.decision.cutoff is None:
         return []
-    return [f"Cut-off: {model.decision.text(model.schema.classes or ())}."]
+    return [tr("Cut-off: {decision}.", decision=model.decision.text(model.schema.classes or ()))]
 
 
 def expectation(column: Column) -> str:
@@ -45,15 +46,22 @@ def conversion(column: Column) -> str | None:
     """What to do first, if the column is held as it was in the training file."""
     notation = column.notation
     if notation.odd_form:
-        return f"cells like {notation.odd_form} must become {_TYPES[column.kind]}"
+        return tr(
+            "cells like {form} must become {kind}", form=notation.odd_form, kind=_TYPES[column.kind]
+        )
     if notation.markers_by == "spelling" and len(column.markers.numbers):
-        return f"{notation.markers[0]} was a gap only in that spelling, and here it is one in any"
+        return tr(
+            "{marker} was a gap only in that spelling, and here it is one in any",
+            marker=notation.markers[0],
+        )
     if notation.zone == "offset":
-        return "its times had zones, so keep those, or else convert the times to UTC"
+        return tr("its times had zones, so keep those, or else convert the times to UTC")
     if notation.spellings and column.kind == "text":
         example = notation.spellings[0]
-        return (
-            f"it had several spellings of a level, such as {example} for "
-            f"{column.respell([example])[0]}; those are known, but a new one may not be"
+        return tr(
+            "it had several spellings of a level, such as {example} for {level}; those are known, "
+            "but a new one may not be",
+            example=example,
+            level=column.respell([example])[0],
         )
     return None

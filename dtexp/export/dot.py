@@ -2,6 +2,7 @@
 
 from dtexp.export.conditions import condition_into
 from dtexp.export.nodes import MOST_LEVELS, counts_text, verdict_text
+from dtexp.language import tr
 from dtexp.model import Model
 
 
@@ -14,7 +15,7 @@ def to_dot(model: Model) -> str:
     ]
     for node in range(tree.n_nodes):
         label = [
-            condition_into(tree, node).text(MOST_LEVELS) if node else "all rows",
+            condition_into(tree, node).text(MOST_LEVELS) if node else tr("all rows"),
             counts_text(tree, node),
         ]
         label += [f"→ {verdict_text(model, node)}"] if tree.is_leaf[node] else []

@@ -4,6 +4,7 @@ import numpy as np
 
 from dtexp.errors import printable
 from dtexp.jit import Array
+from dtexp.language import tr
 from dtexp.model import Model
 from dtexp.tree import Tree
 from dtexp.tree.counts import MOST_DENSE_CLASSES
@@ -20,13 +21,17 @@ def counts_text(
     counts = tree.cases_at(node) if counts is None else counts
     classes, total, is_weighted = tree.schema.classes, counts.sum(), tree.schema.is_weighted
     if classes is None or total <= 0:
-        return f"weight {cases(total)}" if is_weighted and total else plural(total, "row")
+        return (
+            tr("weight {cases}", cases=cases(total))
+            if is_weighted and total
+            else plural(total, "row")
+        )
     shown = np.arange(len(classes))
     if len(classes) > (most or MOST_DENSE_CLASSES):
         shown = np.flatnonzero(counts)[np.argsort(-counts[counts > 0], kind="stable")]
     pairs = [f"{classes[label]}: {cases(counts[label])}" for label in shown[:most]]
     rest = ", …" * (len(shown) > len(pairs))
-    return printable("weighted " * is_weighted + ", ".join(pairs) + rest)
+    return printable(tr("weighted ") * is_weighted + ", ".join(pairs) + rest)
 
 
 def class_shares(tree: Tree, node: int) -> Array:
@@ -46,7 +51,7 @@ def verdict_text(model: Model, node: int) -> str:
     tree = model.tree
     if tree.schema.classes is None:
         is_plain = tree.fitted is None and tree.shrinkage is None
-        mean = "" if is_plain else f" (mean {figure(tree.value[node, 0])})"
+        mean = "" if is_plain else tr(" (mean {mean})", mean=figure(tree.value[node, 0]))
         return figure(tree.estimate[node, 0]) + mean
     label, probability = decision_at(model, node)
     return printable(f"{tree.schema.classes[label]} {probability:.0%}")

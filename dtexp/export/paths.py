@@ -5,7 +5,9 @@ from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from dtexp.errors import printable
 from dtexp.export.conditions import Condition, Gaps
+from dtexp.language import tr
 from dtexp.tree import Feature, Tree
 from dtexp.tree.forks import Fork
 from dtexp.tree.splits import ANY_VALUE, STOP
@@ -90,35 +92,44 @@ class Way(NamedTuple):
         return all(gate.shares for gate in self.gates.values())
 
 
-def rule_text(gates: Iterable[Gate], most_levels: int | None = None) -> str:
+def conditions_of(gates: Iterable[Gate]) -> list[Condition]:
+    """One for each column."""
     by_column: dict[str, Condition] = {}
     for gate in gates:
         condition, earlier = gate.condition(), by_column.get(gate.feature.name)
         by_column[gate.feature.name] = earlier.also(condition) if earlier else condition
-    conditions = list(by_column.values())
+    return list(by_column.values())
+
+
+def rule_text(
+    gates: Iterable[Gate], most_levels: int | None = None, whole: Container[str] = ()
+) -> str:
+    ways = [each.alternatives(most_levels, whole) for each in conditions_of(gates)]
     parts = [
-        f"({each.text(most_levels)})"
-        if len(conditions) > 1 and len(each.alternatives()) > 1
-        else each.text(most_levels)
-        for each in conditions
+        f"({tr(' or ').join(own)})" if len(ways) > 1 < len(own) else tr(" or ").join(own)
+        for own in ways
     ]
-    return " and ".join(parts) or "all rows"
+    return printable(tr(" and ").join(parts)) or tr("all rows")
 
 
 def ways_to_leaves(tree: Tree) -> Iterator[Way]:
-    """Depth first. As in a rule, a node's own question stands for its surrogates too."""
+    """Depth first."""
     pending = [Way(0, {})]
     while pending:
         way = pending.pop()
         if tree.is_leaf[way.node]:
             yield way
-            continue
-        fork = tree.fork(way.node)
-        steps = [
-            Way(child, {fork.question.feature: _gate(tree, fork, branch)})
-            for branch, child in enumerate(fork.children)
-        ]
-        pending += map(way.then, reversed(steps))
+        else:
+            pending += reversed(ways_onward(tree, way))
+
+
+def ways_onward(tree: Tree, way: Way) -> list[Way]:
+    """To each child. As in a rule, a node's own question stands for its surrogates too."""
+    fork = tree.fork(way.node)
+    return [
+        way.then(Way(child, {fork.question.feature: _gate(tree, fork, branch)}))
+        for branch, child in enumerate(fork.children)
+    ]
 
 
 def firing_way(rule: Tree) -> Way:

@@ -12,6 +12,7 @@ from dtexp.cells.names import match
 from dtexp.cells.sheet import Sheet
 from dtexp.errors import DtexpError
 from dtexp.jit import Array
+from dtexp.language import tr
 from dtexp.model import Model
 from dtexp.model.contributions import terms_for_all_classes, toward_answers
 
@@ -43,9 +44,12 @@ class Reasons:
     @property
     def notice(self) -> str:
         positive, classes = self.model.decision.positive, self.model.schema.classes
-        what = "the prediction" if classes is None else "the predicted class's probability"
+        what = tr("the prediction") if classes is None else tr("the predicted class's probability")
         what = what if classes is None or positive is None else f"p_{classes[positive]}"
-        return f"A row's reasons are the columns that raise {what} most, against an average row."
+        return tr(
+            "A row's reasons are the columns that raise {what} most, against an average row.",
+            what=what,
+        )
 
     def added_to(
         self, answers: pa.Table, values: Array, part: pd.DataFrame, sheet: Sheet, start: int
@@ -79,4 +83,4 @@ def _worded(name: str, cells: pa.Array, is_gap: Array) -> pa.Array:
     known = pc.binary_join_element_wise(
         pa.scalar(name, TEXT), cells.cast(TEXT), pa.scalar(" = ", TEXT)
     )
-    return pc.if_else(is_gap, pa.scalar(f"{name} is missing", TEXT), known)
+    return pc.if_else(is_gap, pa.scalar(tr("{name} is missing", name=name), TEXT), known)

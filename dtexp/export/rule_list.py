@@ -1,6 +1,6 @@
 """A rule list's table: what each rule decides, and what the list has caught by then."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -9,23 +9,26 @@ import pandas as pd
 from dtexp.export.paths import firing_way, rule_text
 from dtexp.export.rates import Rates, Sample
 from dtexp.jit import Array
+from dtexp.language import tr
 from dtexp.model import Model
 from dtexp.tree import Tree
 
 
-def rule_words(rule: Tree, most_levels: int | None = None) -> str:
+def rule_words(rule: Tree, most_levels: int | None = None, whole: Container[str] = ()) -> str:
     gates = firing_way(rule).gates
-    return rule_text(gates.values(), most_levels) if gates else "all other rows"
+    return rule_text(gates.values(), most_levels, whole) if gates else tr("all other rows")
 
 
-def rule_list_table(model: Model, samples: Mapping[str, Sample | None]) -> pd.DataFrame:
+def rule_list_table(
+    model: Model, samples: Mapping[str, Sample | None], whole: Container[str]
+) -> pd.DataFrame:
     """A rule's own figures are of the rows that no earlier rule took."""
     classes, positive = model.schema.classes or (), model.decision.positive or 0
     ways = list(map(firing_way, model.trees))
     estimates = np.array([tree.estimate[0] for tree in model.trees])
     columns = {
         "rule": np.arange(1, len(ways) + 1),
-        "conditions": list(map(rule_words, model.trees)),
+        "conditions": [rule_words(tree, None, whole) for tree in model.trees],
         "prediction": [classes[label] for label in model.decision.choose(estimates)],
         f"p_{classes[positive]}": estimates[:, positive],
     }

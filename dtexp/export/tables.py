@@ -14,6 +14,7 @@ from dtexp.cells.sheet import Sheet
 from dtexp.errors import DtexpError
 from dtexp.export.spreadsheet import write_csv
 from dtexp.files import ENDINGS
+from dtexp.language import tr
 
 SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_576, 16_384, 32_767  # Excel's limits
 LARGEST_WHOLE = 10**15  # past which Excel drops digits
@@ -73,8 +74,11 @@ class CsvWriter(TableWriter):
 
     def notices(self) -> list[str]:
         return [
-            f"Cells given a leading apostrophe, so that Excel does not run them as formulas: "
-            f"{self.n_guarded:,}. A .xlsx or .parquet output leaves them as they are."
+            tr(
+                "Cells given a leading apostrophe, so that Excel does not run them as formulas: "
+                "{count:,}. A .xlsx or .parquet output leaves them as they are.",
+                count=self.n_guarded,
+            )
         ] * (self.n_guarded > 0)
 
 
@@ -119,7 +123,7 @@ class WorkbookWriter(TableWriter):
         if part.num_columns > SHEET_COLUMNS:
             raise _too_large(f"{SHEET_COLUMNS:,} columns")
         for at, field in enumerate(part.schema if start == 0 else ()):
-            self._write_text(0, at, field.name)
+            write_text(self._page, 0, at, field.name)
             self._page.set_column(at, at, 20 if pa.types.is_temporal(field.type) else 12)
         columns = [cells.to_pylist() for cells in part.columns]
         for row, cells in enumerate(zip(*columns, strict=True), start + 1):
@@ -138,7 +142,7 @@ class WorkbookWriter(TableWriter):
         elif form := self._clock_format(cell):
             self._page.write_datetime(row, at, cell, form)
         elif cell == cell:  # NaN is a gap
-            self._write_text(row, at, str(cell))
+            write_text(self._page, row, at, str(cell))
 
     def _clock_format(self, cell: Any) -> Any:
         if (
@@ -153,13 +157,15 @@ class WorkbookWriter(TableWriter):
             ]
         return next((form for kind, form in self._formats.items() if isinstance(cell, kind)), None)
 
-    def _write_text(self, row: int, at: int, text: str) -> None:
-        if len(text) > CELL_CHARACTERS:
-            raise _too_large(f"{CELL_CHARACTERS:,} characters in a cell")
-        if text.startswith("<r>"):  # which XlsxWriter would take for markup of its own
-            self._page.write_rich_string(row, at, "<", "r", text[2:])
-        else:
-            self._page.write_string(row, at, text)
+
+def write_text(page: Any, row: int, at: int, text: str, *form: Any) -> None:
+    """Into a worksheet's cell, where it is never a formula, a link or markup."""
+    if len(text) > CELL_CHARACTERS:
+        raise _too_large(f"{CELL_CHARACTERS:,} characters in a cell")
+    if text.startswith("<r>"):  # which XlsxWriter would take for markup of its own
+        page.write_rich_string(row, at, "<", "r", text[2:], *form)
+    else:
+        page.write_string(row, at, text, *form)
 
 
 def _too_large(limit: str) -> DtexpError:

@@ -21,9 +21,18 @@ class NodeSearch(NamedTuple):
     tests: Array
     pools: Pools
     winner: int  # -1 if the node stayed a leaf
+    drawn: Array  # the columns that were looked at
     tied: list[int]  # other columns that scored as well
     least_gain: float  # that a candidate needed to compete
     errors_if_kept: float | None  # of the subtree, where C4.5 collapsed it
+
+
+class Cases(NamedTuple):
+    """What one tree grows on. `weights`, for all the table's rows, replace its own."""
+
+    rows: Array
+    weights: Array | None = None
+    seed: int = 0  # which draws the columns
 
 
 @dataclass(frozen=True)
@@ -32,30 +41,47 @@ class Replay:
 
     tree: Tree
     searches: dict[int, NodeSearch]
-    criterion: Criterion
-    rules: Rules
-    max_leaves: int | None
-    first_split: str | None
-    is_taught: bool
+    grower: Grower
+    cases: Cases
+
+    @property
+    def criterion(self) -> Criterion:
+        return self.grower.criterion
+
+    @property
+    def rules(self) -> Rules:
+        return self.grower.rules
+
+    @property
+    def draws_columns(self) -> bool:
+        return self.rules.max_features < len(self.tree.schema.features)
+
+    @property
+    def is_taught(self) -> bool:
+        return self.grower.real is not None
 
 
-def replay(grower: Grower, rows: Array, fitted: Tree, max_depth: int | None = None) -> Replay:
-    """Raises an error if the rows do not give the fitted tree."""
+def replay(grower: Grower, cases: Cases, fitted: Tree, wanted: Array | None = None) -> Replay:
+    """Keep the searches of the `wanted` nodes, which include their ancestors, or of all.
+
+    Raises an error if the cases do not give the fitted tree.
+    """
     fitted = fitted.collapse(np.zeros(fitted.n_nodes, bool))
-    if max_depth is not None:
-        limit = min(max_depth + 1, grower.rules.max_depth)
-        grower = replace(grower, rules=grower.rules._replace(max_depth=limit))
+    is_wanted = np.isin(np.arange(fitted.n_nodes), wanted) | (wanted is None)
     seen: dict[int, tuple[Array, Array, Array, float]] = {}
 
     def watch(node: int, work: Workspace) -> None:
         seen[node] = (*_copy_candidates(work), float(work.least_gain[0]))
+        work.candidates["valid"], work.candidates["credit"] = False, 0  # until it is drawn again
 
-    grown = grower.grow_unordered(rows, watch=watch)
-    rows, subtree_errors = grower.rows_used(rows), grown.sum_leaves(grown.errors)
+    grown = _going_no_further(grower, fitted, is_wanted).grow_unordered(*cases, watch=watch)
+    rows, subtree_errors = grower.rows_used(cases.rows), grown.sum_leaves(grown.errors)
     bins, searches, pairs = grower.bins(rows), {}, [(0, 0)]
     columns = bins.columns if bins else grower.training.columns
     is_collapsed = grower.collapsed_nodes(grown)
-    stand_in = grower.larger_branches(grown, rows)
+    # A forest's members keep the branches that they grew.
+    is_member = cases.weights is not None
+    stand_in = np.arange(grown.n_nodes) if is_member else grower.larger_branches(grown, rows)
     for node, twin in pairs:
         while stand_in[twin] != twin:
             twin = int(stand_in[twin])
@@ -71,20 +97,37 @@ def replay(grower: Grower, rows: Array, fitted: Tree, max_depth: int | None = No
             SCORE_TIE * (grown.impurity[twin] if grower.criterion.regression else 1),
         )
         rivals = candidates["valid"] & (candidates["gain"] >= least_gain)
-        rivals &= (winner >= 0) & (candidates["score"] >= candidates["score"][winner] - tie)
+        rivals &= (winner >= 0) & (grower.rules.top_k == 1)
+        rivals &= candidates["score"] >= candidates["score"][winner] - tie
         collapsed = winner >= 0 and fitted.is_leaf[node] and is_collapsed[twin]
         searches[node] = NodeSearch(
             candidates,
             tests,
             grown.pools._replace(levels=levels),
             winner,
+            np.flatnonzero(candidates["credit"] > 0),
             [int(column) for column in np.flatnonzero(rivals) if column != winner],
             least_gain,
             float(subtree_errors[twin]) if collapsed else None,
         )
-        pairs += zip(fitted.children(node), grown.children(twin), strict=False)
-    asked = grower.max_leaves, grower.first_split, grower.real is not None
-    return Replay(fitted, searches, grower.criterion, grower.rules, *asked)
+        below = zip(fitted.children(node), grown.children(twin), strict=False)
+        pairs += (pair for pair in below if is_wanted[pair[0]])
+    return Replay(fitted, searches, grower, cases)
+
+
+def _going_no_further(grower: Grower, fitted: Tree, is_wanted: Array) -> Grower:
+    """Than the deepest and the lightest wanted node, where the others cannot affect those."""
+    rules = grower.rules
+    draws = rules.top_k > 1 or rules.max_features < len(fitted.schema.features)
+    branches_move_up = grower.real or (grower.training.own_ranks and rules.min_samples_leaf > 1)
+    if is_wanted.all() or draws or branches_move_up:
+        return grower
+    lightest = float(fitted.weight[is_wanted].min()) * (1 - 1e-6)
+    rules = rules._replace(
+        max_depth=min(int(fitted.depths[is_wanted].max()) + 1, rules.max_depth),
+        min_samples_split=max(lightest, rules.min_samples_split),
+    )
+    return replace(grower, rules=rules)
 
 
 def _copy_candidates(work: Workspace) -> tuple[Array, Array, Array]:
@@ -120,6 +163,10 @@ def _check_same(fitted: Tree, node: int, grown: Tree, twin: int, is_recounted: b
             fitted.splits[node][key] == grown.splits[twin][key] for key in ("feature", "threshold")
         )
     if not same:
-        raise DtexpError(
-            "These rows do not grow the model's tree. Pass the data that it was fitted on."
-        )
+        raise other_rows()
+
+
+def other_rows() -> DtexpError:
+    return DtexpError(
+        "These rows do not grow the model's tree. Pass the data that it was fitted on."
+    )

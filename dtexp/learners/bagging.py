@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dtexp.grow.grower import Grower
+from dtexp.grow.replay import Cases
 from dtexp.grow.training import Training
 from dtexp.jit import Array, kernel
 from dtexp.model.combination import Combination
@@ -42,14 +43,19 @@ class Bagging:
         left_out = np.flatnonzero((counts == 0) & (self.training.weights > 0)).astype(np.uint32)
         return counts * self.training.weights, left_out, rng
 
+    def cases(self, member: int) -> tuple[Cases, Array]:
+        """What a member grows on, and the rows that it leaves out."""
+        weights, left_out, rng = self.draw(member)
+        rows = np.flatnonzero(weights > 0).astype(np.uint32)
+        return Cases(rows, weights, int(rng.integers(2**63))), left_out
+
     def grow(self, grower: Grower, track_out_of_bag: bool) -> tuple[list[Tree], OutOfBag]:
         training = self.training
         _ = training.columns  # encoded here, once, rather than by each thread
 
         def grow_member(member: int) -> tuple[Tree, Iterable[tuple[Array, Array]]]:
-            weights, left_out, rng = self.draw(member)
-            rows = np.flatnonzero(weights > 0).astype(np.uint32)
-            tree = grower.grow(rows, weights, int(rng.integers(2**63)))
+            cases, left_out = self.cases(member)
+            tree = grower.grow(*cases)
             cast = self._votes_on(tree, left_out if track_out_of_bag else left_out[:0])
             return tree, list(cast) if tree.is_dense else cast  # too large to wait in a queue
 

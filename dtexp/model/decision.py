@@ -9,6 +9,7 @@ import numpy as np
 
 from dtexp.errors import DtexpError
 from dtexp.jit import Array
+from dtexp.language import tr
 from dtexp.settings.checking import Fraction, NonNegative
 from dtexp.tree.feature import level_text
 from dtexp.tree.tree import CLASS_TIE, first_most_likely
@@ -63,11 +64,18 @@ class Decision:
         """For a positive class."""
         positive = classes[self.positive or 0]
         if self.cutoff is None:
-            which = "cheaper" if self.costs else "likelier"
-            return f"{positive} is predicted where it is the {which} class"
+            if self.costs:
+                return tr(
+                    "{positive} is predicted where it is the cheaper class", positive=positive
+                )
+            return tr("{positive} is predicted where it is the likelier class", positive=positive)
         if self.cutoff > 1:
-            return f"{positive} is never predicted"
-        return f"{positive} is predicted where p_{positive} ≥ {self.cutoff:.12g}"
+            return tr("{positive} is never predicted", positive=positive)
+        return tr(
+            "{positive} is predicted where p_{positive} ≥ {cutoff:.12g}",
+            positive=positive,
+            cutoff=self.cutoff,
+        )
 
     def choose(self, probabilities: Array) -> Array:
         merits = probabilities if self.merits is None else probabilities @ self.merits

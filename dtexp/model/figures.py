@@ -1,12 +1,14 @@
 """A model's own figures: its size, its pruning sequence, and what each column contributes."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from dtexp.errors import abridge
 from dtexp.jit import Array
+from dtexp.language import tr
 from dtexp.model.model import Model
 from dtexp.tree import Tree
 from dtexp.wording import plural
@@ -22,10 +24,30 @@ def measures(model: Model) -> dict[str, float]:
         return found | {"tree/count": len(model.trees)}
     if "estimated_error" in pruned.columns:
         found["tree/estimated_error"] = pruned.columns["estimated_error"][pruned.chosen]
+    if (accuracies := validation_accuracies(model)) is not None:
+        found["tree/validation_accuracy_unpruned"] = accuracies[0]
+        found["tree/validation_accuracy"] = accuracies[pruned.chosen]
     return found | {
         "tree/leaves_unpruned": pruned.n_leaves_unpruned,
         "tree/pruning_step": pruned.chosen,
     }
+
+
+def pruning_method(model: Model) -> dict[str, Any]:
+    """Its name and its settings; nothing for a model that has none."""
+    method = model.origin.params.get("prune") or {}
+    return method if isinstance(method, dict) else {"name": method}
+
+
+def validation_accuracies(model: Model) -> Array | None:
+    """By step, of a tree for classes whose pruner held rows back and counted its mistakes."""
+    method, errors = pruning_method(model), model.pruned.columns.get("estimated_error")
+    counts_mistakes = method.get("name") in ("none", "rep", "pre_validation") or (
+        method.get("name") == "ccp" and method.get("select") == "validation"
+    )
+    if errors is None or not counts_mistakes or model.schema.is_regression:
+        return None
+    return 1 - errors
 
 
 def size_text(model: Model) -> str:
@@ -34,7 +56,11 @@ def size_text(model: Model) -> str:
         return f"{plural(n_trees - 1, 'rule')}, {plural(n_leaves - 1, 'condition')}"
     if model.combination.kind == "points":
         n_lines, n_columns = (n_leaves, n_trees) if n_leaves > 1 else (0, 0)
-        return f"{plural(n_lines, 'line')} of points for {plural(n_columns, 'column')}"
+        return tr(
+            "{lines} of points for {columns}",
+            lines=plural(n_lines, "line"),
+            columns=plural(n_columns, "column"),
+        )
     return f"{plural(n_trees, 'tree')}, {plural(n_leaves, 'leaf', 'leaves')}"
 
 
@@ -75,13 +101,22 @@ def scoring_notices(
 ) -> list[str]:
     ignored = {feature.name for feature in model.schema.features if feature.is_ignored}
     found = {
-        "a level that training never saw": unseen,
-        "a gap in a column that had next to none in training": new_gaps,
+        tr("a level that training never saw"): unseen,
+        tr("a gap in a column that had next to none in training"): new_gaps,
     }
     counts = {
         what: abridge(
-            (f"{count:,} in '{name}'" for name, count in own.items() if name not in ignored), 8
+            (
+                tr("{count:,} in '{name}'", count=count, name=name)
+                for name, count in own.items()
+                if name not in ignored
+            ),
+            8,
         )
         for what, own in found.items()
     }
-    return [f"{rows} with {what}: {listed}." for what, listed in counts.items() if listed]
+    return [
+        tr("{rows} with {what}: {listed}.", rows=rows, what=what, listed=listed)
+        for what, listed in counts.items()
+        if listed
+    ]

@@ -104,6 +104,10 @@ class Model:
         if not self.is_readable:
             self.require_one_tree(purpose)
 
+    @property
+    def whole_columns(self) -> tuple[str, ...]:
+        return self.profile.whole if self.profile else ()
+
     def with_tree(self, tree: Tree) -> "Model":
         return replace(self, trees=(tree,), pruning=None)
 
@@ -151,6 +155,9 @@ class Model:
 
     def with_leaves(self, most: int) -> "Model":
         """With the largest tree of its pruning sequence that has at most so many leaves."""
+        return self.at_step(self.step_with(most))
+
+    def step_with(self, most: int) -> int:
         sizes, chosen = self.pruned.steps.n_leaves, self.pruned.chosen
         if most < sizes.min():
             raise DtexpError(
@@ -159,7 +166,7 @@ class Model:
                 "algo=distilled go down to one, unless algo.first_split is set."
             )
         size = sizes[sizes <= most].max()
-        return self.at_step(chosen if sizes[chosen] == size else int(np.argmax(sizes == size)))
+        return chosen if sizes[chosen] == size else int(np.argmax(sizes == size))
 
     @cached_property
     def class_order(self) -> Array:

@@ -168,3 +168,4 @@ class Profile:
     weight: str | None = None
     are_counts: bool = True
     tested: Tested = Tested()
+    whole: tuple[str, ...] = ()  # the columns whose numbers were all whole

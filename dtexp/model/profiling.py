@@ -63,10 +63,11 @@ def profile_of(
     model: Model, table: pd.DataFrame, cases: Cases, scored: Scored, is_read: bool = True
 ) -> Profile:
     """`scored` has the table's rows or, for an ensemble, rows that stand for new ones."""
-    columns = tuple(
-        _of_column(model, at, column_cells(model, at, table.iloc[:, at], is_read), cases)
-        for at in range(len(model.columns))
-    )
+    columns, whole = [], []
+    for at, column in enumerate(model.columns):
+        cells = column_cells(model, at, table.iloc[:, at], is_read)
+        whole += [column.name] * (column.kind == "numbers" and not (np.floor(cells) < cells).any())
+        columns.append(_of_column(model, at, cells, cases))
     values = None
     if model.is_readable:
         values = model.schema.encode(table) if is_read else model.encode(table)
@@ -74,7 +75,13 @@ def profile_of(
         name: _of_answer(model, name, cells, scored.cases)
         for name, cells in answer_cells(model, scored.estimates, values).items()
     }
-    return Profile(columns, answers, _outcomes(model, scored), are_counts=cases.are_counts)
+    return Profile(
+        tuple(columns),
+        answers,
+        _outcomes(model, scored),
+        are_counts=cases.are_counts,
+        whole=tuple(whole),
+    )
 
 
 def _of_answer(model: Model, name: str, cells: Array, cases: Cases) -> Distribution:

@@ -10,6 +10,7 @@ from dtexp.errors import DtexpNotice
 from dtexp.grow.criteria import class_impurities
 from dtexp.grow.partition import Arena
 from dtexp.grow.recount import count_classes
+from dtexp.language import tr
 from dtexp.parallel import stop_if_cancelled
 from dtexp.pruning import raising as loop
 from dtexp.pruning.context import Context
@@ -25,7 +26,7 @@ def prune(tree: Tree, context: Context, *, confidence: float, raising: bool) -> 
     """From the leaves up, keep the least estimated error: leaf, subtree or largest branch."""
     training, rows = context.training, context.grower.rows_used(context.rows)
     if raising and (training.monotone or context.grower.first_split is not None):
-        notice = "No subtree is raised, as that could undo algo.monotone or algo.first_split."
+        notice = tr("No subtree is raised, as that could undo algo.monotone or algo.first_split.")
         warnings.warn(notice, DtexpNotice, stacklevel=1)
         raising = False
     spreading = tree.splits[tree.splits["gap_branch"] == SPREAD]

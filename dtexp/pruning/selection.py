@@ -8,6 +8,7 @@ import numpy as np
 
 from dtexp.errors import DtexpError, DtexpNotice
 from dtexp.jit import Array
+from dtexp.language import tr
 from dtexp.parallel import map_threads
 from dtexp.pruning.bottom_up import COST_TIE
 from dtexp.pruning.context import Context
@@ -71,8 +72,9 @@ def _cross_validated_sums(
     if not folds:
         raise DtexpError("Choosing alpha needs two groups or times. Set prune.alpha instead.")
     if len(folds) < how.folds:
-        notice = (
-            f"The rows allow fewer inner folds than prune.folds={how.folds}, so fewer are used."
+        notice = tr(
+            "The rows allow fewer inner folds than prune.folds={folds}, so fewer are used.",
+            folds=how.folds,
         )
         warnings.warn(notice, DtexpNotice, stacklevel=1)
     typical = np.append(np.sqrt(path.alphas[:-1]) * np.sqrt(path.alphas[1:]), np.inf)

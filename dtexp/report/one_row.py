@@ -8,6 +8,7 @@ import pandas as pd
 from dtexp.errors import printable
 from dtexp.export.contract import decision_notes
 from dtexp.jit import Array
+from dtexp.language import tr
 from dtexp.model import Model
 from dtexp.model.contributions import explained_labels, is_too_long
 from dtexp.report.listings import row_listing
@@ -44,11 +45,13 @@ def _contribution_lines(model: Model, row: pd.DataFrame) -> Iterator[str]:
     values, classes = model.schema.encode(row), model.schema.classes
     label = int(explained_labels(model, values)[0])
     contributions = model.contributions(label)
-    own, what = contributions.of(values)[0], "the prediction"
+    own, what = contributions.of(values)[0], tr("the prediction")
     if classes is not None:
-        kind = "log odds" if len(classes) == 2 else "score"
+        kind = tr("log odds") if len(classes) == 2 else tr("score")
         what = (
-            f"the {kind} of {classes[label]}" if model.combination.start else f"p_{classes[label]}"
+            tr("the {kind} of {label}", kind=kind, label=classes[label])
+            if model.combination.start
+            else f"p_{classes[label]}"
         )
     sizes = np.abs(own)
     shown = np.argsort(-sizes, kind="stable")[
@@ -57,12 +60,12 @@ def _contribution_lines(model: Model, row: pd.DataFrame) -> Iterator[str]:
     # With the same decimals throughout, the lines can be added up by eye.
     largest = max(sizes.max(), abs(contributions.expected), 1e-9)
     places = max(3 - int(np.floor(np.log10(largest))), 0) if classes is None else 4
-    lines = [[f"{contributions.expected:,.{places}f}", "an average row"]]
+    lines = [[f"{contributions.expected:,.{places}f}", tr("an average row")]]
     for at in shown[np.argsort(-own[shown], kind="stable")].tolist():
         lines.append([f"{own[at]:+,.{places}f}", cell_text(model.trees[0], at, values[0], row)])
     if n_others := len(own) - len(shown):
         rest = np.delete(own, shown).sum()
         lines.append([f"{rest:+z,.{places}f}", plural(n_others, "other column")])
-    lines.append([f"{contributions.expected + own.sum():z,.{places}f}", "this row"])
-    yield printable(f"What each column adds to {what}:")
+    lines.append([f"{contributions.expected + own.sum():z,.{places}f}", tr("this row")])
+    yield printable(tr("What each column adds to {what}:", what=what))
     yield from aligned(lines, (1,))

@@ -1,67 +1,92 @@
-"""A tree as an SVG picture with real text.
+"""A tree as an SVG picture with real text, which wraps and is never cut.
 
 It runs left to right, which suits long labels. Where that would be too wide to read on a page,
 it is an indented outline instead.
 """
 
+import re
 from dataclasses import dataclass, field
 
-from rich.cells import cell_len, set_cell_size
+import numpy as np
 
 from dtexp.errors import printable
 from dtexp.export.conditions import condition_into
-from dtexp.export.nodes import class_shares, counts_text, decision_at, verdict_text
+from dtexp.export.nodes import MOST_LEVELS, class_shares, counts_text, decision_at, verdict_text
+from dtexp.language import tr
 from dtexp.model import Model
-from dtexp.report.templates import PALETTE, render
-from dtexp.report.text import top_of
+from dtexp.report.colours import GREY, Legend, legend_of
+from dtexp.report.templates import render
+from dtexp.report.terms import positive_of
+from dtexp.report.text import text_width, top_of
+from dtexp.wording import percent, plural
 
-MOST_NODES = 61
-MOST_CELLS = 60  # of a condition; a Chinese character takes two
-WIDEST = 1100
-CELL_WIDTH, PADDING, GUTTER, ROW_HEIGHT, MARGIN = 7.4, 10, 28, 58, 16
-INDENT, LINE_HEIGHT, BAR_ROOM = 18, 21, 52
+MOST_NODES, SHOWN_LEVELS = 61, 8
+FONT, LINE_HEIGHT, WIDEST, BOX_TEXT = 12, 18, 1100, 250  # pixels, as are the next
+PADDING, GUTTER, MARGIN, INDENT, BAR_ROOM = 10, 28, 16, 18, 52
+# A number stays whole, as does a word of ordinary length.
+_UNBROKEN = re.compile(r"[-+]?\d[\d,.:e+\-%]{0,24} ?|[A-Za-z_]{1,18} ?|.")
 
 
 @dataclass
 class Box:
-    title: str
+    texts: dict[str, str]  # by style: the title, the outcome and the detail
     full_title: str
-    detail: str
-    outcome: str
-    shares: list[float]
-    label: int | None  # the class that a leaf predicts
+    shares: list[float]  # by colour
+    colour: int
     depth: int
     children: list["Box"] = field(default_factory=list)
+    lines: list[list[tuple[str, str]]] = field(default_factory=list)  # of styles and texts
     x: float = 0
     y: float = 0
     width: float = 0
 
+    @property
+    def height(self) -> float:
+        return LINE_HEIGHT * len(self.lines) + 16
+
 
 def draw_tree(model: Model, title: str) -> str:
-    tree, boxes = model.tree, _boxes(model)
+    tree, legend = model.tree, legend_of(model)
+    boxes = _boxes(model, legend)
     width, height = _lay_out_in_columns(boxes)
-    is_outline = width > WIDEST
-    if is_outline:
+    if is_outline := width > WIDEST:
         width, height = _lay_out_as_outline(boxes)
-    shown = "" if len(boxes) == tree.n_nodes else f", of which the top {len(boxes)} nodes are shown"
-    caption = printable(f"{title}: {tree.n_leaves:,} leaves{shown}")
-    legend, legend_width = [], 0.0
-    for label in (tree.schema.classes or ())[: len(PALETTE)]:
-        legend.append((_short(printable(label), 20), legend_width))
-        legend_width += 30 + _width(legend[-1][0])
+    caption = f"{printable(title)}: {plural(tree.n_leaves, 'leaf', 'leaves')}"
+    if len(boxes) < tree.n_nodes:
+        caption += tr(", of which the top {count} nodes are shown", count=len(boxes))
+    width = max(width, 2 * BOX_TEXT)
+    heading = _wrapped(caption, width / 1.3)
+    keys, top = _keys(legend, width, 20 * len(heading) + 24)
     return render(
         "tree.svg",
         boxes=boxes,
         is_outline=is_outline,
-        caption=caption,
-        legend=legend,
-        width=round(max(width, 1.2 * _width(caption), legend_width)) + 2 * MARGIN,
-        height=height + 56 + MARGIN,
+        heading=heading,
+        keys=keys,
+        top=top,
+        width=round(width) + 2 * MARGIN,
+        height=height + top + MARGIN,
         gutter=GUTTER,
+        line_height=LINE_HEIGHT,
     )
 
 
-def _boxes(model: Model) -> list[Box]:
+def _keys(
+    legend: Legend | None, width: float, y: float
+) -> tuple[list[tuple[float, float, list[str]]], float]:
+    """Where each colour's name goes, and where those end."""
+    keys, x, n_lines = [], 0.0, 0
+    for name in legend.names if legend else ():
+        lines = _wrapped(name, width - 14)
+        own = 28 + max(text_width(line, FONT) for line in lines)
+        if x and x + own > width:
+            x, y, n_lines = 0, y + LINE_HEIGHT * n_lines, 0
+        keys.append((x, y, lines))
+        x, n_lines = x + own, max(n_lines, len(lines))
+    return keys, y + LINE_HEIGHT * n_lines
+
+
+def _boxes(model: Model, legend: Legend | None) -> list[Box]:
     """Depth first."""
     tree = model.tree
     opened, n_leaves = top_of(tree, MOST_NODES), tree.sum_leaves(1)
@@ -69,7 +94,9 @@ def _boxes(model: Model) -> list[Box]:
     pending: list[tuple[int, Box | None]] = [(0, None)]
     while pending:
         node, parent = pending.pop()
-        box = _box(model, node, "" if opened[node] else f"… {n_leaves[node]:,.0f} leaves")
+        box = _box(model, node, legend)
+        if not (opened[node] or tree.is_leaf[node]):
+            box.texts["outcome"] = f"… {plural(n_leaves[node], 'leaf', 'leaves')}"
         boxes.append(box)
         if parent:
             parent.children.append(box)
@@ -78,50 +105,88 @@ def _boxes(model: Model) -> list[Box]:
     return boxes
 
 
-def _box(model: Model, node: int, folded: str) -> Box:
-    tree = model.tree
-    words = condition_into(tree, node).text(12) if node else "all rows"
-    is_leaf, has_classes = tree.is_leaf[node], not tree.schema.is_regression
-    outcome = verdict_text(model, node) if is_leaf or not (has_classes or folded) else folded
-    shares = class_shares(tree, node).tolist() if has_classes else []
-    label = decision_at(model, node)[0] if is_leaf and has_classes else None
-    title, detail = (
-        _short(words, MOST_CELLS),
-        _short(counts_text(tree, node, 3), 46 if tree.schema.is_weighted else 36),
-    )
-    return Box(title, words, detail, _short(outcome, 30), shares, label, int(tree.depths[node]))
+def _box(model: Model, node: int, legend: Legend | None) -> Box:
+    tree, positive = model.tree, model.decision.positive
+    title = full = tr("all rows")
+    if node:
+        condition = condition_into(tree, node)
+        title, full = (
+            condition.text(most, model.whole_columns) for most in (SHOWN_LEVELS, MOST_LEVELS)
+        )
+    texts = {"title": title, "outcome": "", "detail": counts_text(tree, node, 3)}
+    shares, colour, answer = [], GREY, verdict_text(model, node)
+    if legend:
+        own, label = class_shares(tree, node), decision_at(model, node)[0]
+        shares = np.bincount(legend.of_classes, own).tolist()
+        colour = legend.of_classes[label] if tree.is_leaf[node] else GREY
+        full += "\n" + counts_text(tree, node, MOST_LEVELS)
+        if positive is not None:
+            answer = printable((tree.schema.classes or ())[label])
+            rate = tr(
+                "{share} {positive}",
+                share=percent(own[positive]),
+                positive=printable(positive_of(model)),
+            )
+            texts["detail"] = f"{rate} ({texts['detail']})" if own.any() else texts["detail"]
+    if tree.is_leaf[node]:
+        texts["outcome"] = tr("leaf {number} → {answer}", number=node, answer=answer)
+    elif not legend:
+        texts["outcome"] = answer
+    return Box(texts, full, shares, colour, int(tree.depths[node]))
 
 
 def _lay_out_in_columns(boxes: list[Box]) -> tuple[float, float]:
-    ends = [box for box in boxes if not box.children]
-    for row, box in enumerate(ends):
-        box.y = row * ROW_HEIGHT
-    widths = [0.0] * (1 + max(box.depth for box in boxes))
+    widths, bottom = [0.0] * (1 + max(box.depth for box in boxes)), 0.0
+    for box in boxes:
+        box.lines = [
+            [(style, line)]
+            for style, text in box.texts.items()
+            for line in _wrapped(text, BOX_TEXT)
+        ]
+        widths[box.depth] = max(widths[box.depth], max(map(_width, box.lines)) + 2 * PADDING)
+    tallest = max(box.height for box in boxes)  # so that a parent has room between any two leaves
+    for box in (each for each in boxes if not each.children):
+        box.y, bottom = bottom + (tallest - box.height) / 2, bottom + tallest + 10
     for box in reversed(boxes):
         if box.children:
-            box.y = (box.children[0].y + box.children[-1].y) / 2
-        text_width = max(_width(box.title), _width(f"{box.outcome} {box.detail}"))
-        widths[box.depth] = max(widths[box.depth], text_width + 2 * PADDING)
-    for box in boxes:
+            middles = (each.y + each.height / 2 for each in (box.children[0], box.children[-1]))
+            box.y = (sum(middles) - box.height) / 2
         box.x, box.width = sum(widths[: box.depth]) + box.depth * GUTTER, widths[box.depth]
-    return sum(widths) + GUTTER * (len(widths) - 1), len(ends) * ROW_HEIGHT
+    return sum(widths) + GUTTER * (len(widths) - 1), bottom
 
 
 def _lay_out_as_outline(boxes: list[Box]) -> tuple[float, float]:
-    for row, box in enumerate(boxes):
-        box.x, box.y = box.depth * INDENT, row * LINE_HEIGHT
-        box.width = BAR_ROOM + _width(f"{box.title} {box.outcome} {box.detail}")
-    return max(box.x + box.width for box in boxes), len(boxes) * LINE_HEIGHT
+    bottom = 0.0
+    for box in boxes:
+        box.x, box.y, box.lines = box.depth * INDENT, bottom, [[]]
+        room = max(WIDEST - box.x - BAR_ROOM, BOX_TEXT)
+        for part in (
+            (style, line) for style, text in box.texts.items() for line in _wrapped(text, room)
+        ):
+            if box.lines[-1] and _width([*box.lines[-1], part]) > room:
+                box.lines.append([])
+            box.lines[-1].append(part)
+        box.width, bottom = (
+            BAR_ROOM + max(map(_width, box.lines)),
+            bottom + LINE_HEIGHT * len(box.lines) + 3,
+        )
+    return max(box.x + box.width for box in boxes), bottom
 
 
-def _width(text: str) -> int:
-    return round(cell_len(text) * CELL_WIDTH)
+def _width(line: list[tuple[str, str]]) -> float:
+    return round(
+        sum(
+            8 + text_width(text, FONT * (1.12 if style == "outcome" else 1)) for style, text in line
+        )
+    )
 
 
-def _short(text: str, most_cells: int) -> str:
-    """Cut in the middle, since a condition's threshold is at its end."""
-    if cell_len(text) <= most_cells:
-        return text
-    start = set_cell_size(text, most_cells // 2 - 1)
-    end = set_cell_size(text[::-1], most_cells // 2)
-    return f"{start.rstrip()}…{end.rstrip()[::-1]}"
+def _wrapped(text: str, width: float) -> list[str]:
+    if text_width(text, FONT) <= width:
+        return [text] * bool(text)
+    lines, used = [""], 0.0
+    for piece in _UNBROKEN.findall(text):
+        if used and used + text_width(piece, FONT) > width:
+            lines, used = [*lines, ""], 0
+        lines[-1], used = lines[-1] + piece, used + text_width(piece, FONT)
+    return lines

@@ -1,17 +1,22 @@
 """A study's matrix and its curves, for reading."""
 
+from typing import Literal
+
 import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
 from dtexp.analysis.statistics import LEVEL
 from dtexp.analysis.studies import Matrix
-from dtexp.report.charts import Chart, Series
+from dtexp.language import phrase, tr
+from dtexp.report.charts import Plot, Series, colour_at, drawn
 from dtexp.report.formats import Exhibit
 from dtexp.report.summary import score_text
 from dtexp.wording import cases
 
 MARKS = {1: " ↑", -1: " ↓"}
+_NAMED = {"dataset": phrase("dataset"), "series": phrase("series")}
+_STYLES: tuple[Literal["line", "dots"], ...] = ("line", "dots")
 PAGE_WIDTH = 72
 WIDE_SPAN = 30  # the ratio of the ends from which an axis is logarithmic
 
@@ -32,9 +37,9 @@ def matrix_exhibit(matrix: Matrix) -> Exhibit:
     sets = cells["dataset"] + (" (" + cells["metric"] + ")" if len(metrics) > 1 else "")
     table = pd.Series(texts, [sets, cells["method"]]).groupby(level=[0, 1]).first().unstack()
     table = table.reindex(index=sets.unique(), columns=matrix.methods).fillna("–  ")
-    table.loc["↑/same/↓"] = [
+    table.loc[tr("↑/same/↓")] = [
         (
-            "baseline"
+            tr("baseline")
             if name == matrix.baseline
             else "/".join(
                 str((cells["against"][cells["method"] == name] == each).sum())
@@ -47,12 +52,16 @@ def matrix_exhibit(matrix: Matrix) -> Exhibit:
     rows = [["", *table.columns], *table.reset_index().to_numpy().tolist()]
     turned = list(map(list, zip(*rows, strict=True)))
     rows = turned if _width(rows) > max(_width(turned), PAGE_WIDTH) else rows
-    notes = ["Mean ± standard deviation over folds."] * bool(cells["deviation"].notna().any())
+    notes = [tr("Mean ± standard deviation over folds.")] * bool(cells["deviation"].notna().any())
     notes.append(
-        f"↑ is clearly better than {matrix.baseline} and ↓ clearly worse, each by a paired test "
-        f"of its own at the {LEVEL:.0%} level."
+        tr(
+            "↑ is clearly better than {baseline} and ↓ clearly worse, each by a paired test of its "
+            "own at the {level:.0%} level.",
+            baseline=matrix.baseline,
+            level=LEVEL,
+        )
     )
-    return Exhibit(" and ".join(metrics), rows, 1, notes)
+    return Exhibit(tr(" and ").join(metrics), rows, (0,), notes)
 
 
 def _width(rows: list[list[str]]) -> int:
@@ -60,7 +69,7 @@ def _width(rows: list[list[str]]) -> int:
 
 
 def curves_exhibit(points: pd.DataFrame, key: str) -> Exhibit:
-    named = [name for name in ("dataset", "series") if points[name].nunique() > 1]
+    named = [name for name in _NAMED if points[name].nunique() > 1]
     metrics = " or ".join(points["metric"].unique())
     rows = [
         [
@@ -72,7 +81,9 @@ def curves_exhibit(points: pd.DataFrame, key: str) -> Exhibit:
         for own in points.to_dict("records")
     ]
     return Exhibit(
-        f"{metrics} against {key}", [[*named, key, metrics, "leaves"], *rows], len(named), []
+        tr("{metrics} against {key}", metrics=metrics, key=key),
+        [[*(tr(_NAMED[name]) for name in named), key, metrics, tr("leaves")], *rows],
+        range(len(named)),
     )
 
 
@@ -82,17 +93,17 @@ def curve_charts(points: pd.DataFrame, key: str) -> list[tuple[str, list[Markup]
     for name, own in points.dropna(subset=key).groupby("dataset"):
         is_wide = own[key].max() > WIDE_SPAN * own[key].min() > 0
         charts = [
-            Chart(key, title, _series(own, key, column), is_wide, (560, 320)).svg()
-            for column, title in {"score": own["metric"].iloc[0], "leaves": "leaves"}.items()
+            drawn(Plot("", key, title, _series(own, key, column), log_x=is_wide))
+            for column, title in {"score": own["metric"].iloc[0], "leaves": tr("leaves")}.items()
             if own[column].notna().any()
         ]
-        found.append((f"{name}, by {key}", charts))
+        found.append((tr("{name}, by {key}", name=name, key=key), charts))
     return found
 
 
 def _series(points: pd.DataFrame, key: str, column: str) -> list[Series]:
     return [
-        Series(str(name) if style == "line" else "", own[key], own[column], style, colour=at)
+        Series(str(name) if style == "line" else "", own[key], own[column], colour_at(at), style)
         for at, (name, own) in enumerate(points.groupby("series"))
-        for style in ("line", "dots")
+        for style in _STYLES
     ]

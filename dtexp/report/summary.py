@@ -12,11 +12,16 @@ from dtexp.data import Dataset
 from dtexp.errors import abridge, printable
 from dtexp.experiment.fitting import choice_in
 from dtexp.experiment.result import Result
-from dtexp.model.figures import size_text
+from dtexp.experiment.standing import Standing
+from dtexp.language import phrase, tr
+from dtexp.model import Model
+from dtexp.model.figures import size_text, validation_accuracies
+from dtexp.report.formats import Exhibit
 from dtexp.report.listings import listing_lines
+from dtexp.report.terms import glossed, method_name, term
 from dtexp.report.text import aligned, tree_lines
 from dtexp.settings.run import METRICS
-from dtexp.wording import figure, plural
+from dtexp.wording import figure, percent, plural
 
 MOST_NODES, WHOLE_NODES = 17, 31  # shown of a large tree; up to which a tree is shown whole
 MOST_WINDOWS = 12
@@ -35,8 +40,9 @@ SHOWN_SCORES = (
 
 
 def _kind(dtype: Any) -> str:
-    kinds = {"f": "numeric", "i": "numeric", "u": "numeric", "M": "date", "m": "time"}
-    return kinds.get(dtype.kind, "ordered" if getattr(dtype, "ordered", False) else "categorical")
+    if dtype.kind in "fiuMm":
+        return {"M": phrase("date"), "m": phrase("time")}.get(dtype.kind, phrase("numeric"))
+    return phrase("ordered") if getattr(dtype, "ordered", False) else phrase("categorical")
 
 
 def column_table(data: Dataset) -> pd.DataFrame:
@@ -66,26 +72,51 @@ def data_lines(result: Result) -> Iterator[str]:
         for kind in dict.fromkeys(kinds.values())
     }
     n_gaps = int(data.features.isna().to_numpy().sum())
-    counts = ", ".join(f"{len(columns):,} {kind}" for kind, columns in names.items())
-    yield printable(
-        f"{data.name}: {len(data.table):,} rows; features: {counts}; {plural(n_gaps, 'gap')}"
+    counts = ", ".join(
+        tr("{count:,} {kind}", count=len(columns), kind=tr(kind)) for kind, columns in names.items()
+    )
+    yield tr(
+        "{name}: {rows:,} rows; features: {counts}; {gaps}",
+        name=printable(data.name),
+        rows=len(data.table),
+        counts=counts,
+        gaps=plural(n_gaps, "gap"),
     )
     if result.job.config.dataset.name == "file":
-        yield from (printable(f"{kind}: {abridge(columns, 12)}") for kind, columns in names.items())
+        yield from (printable(f"{tr(kind)}: {abridge(own, 12)}") for kind, own in names.items())
         yield from map(printable, _reading_lines(data))
     if data.weight_name:
-        how = "counts of cases" if data.weight_kind == "count" else "relative, scaled to mean 1"
-        yield printable(f"weights {data.weight_name}: {how}; scores and rates are weighted")
-    target = f"{data.target_name}: {data.task}"
+        how = (
+            tr("counts of cases")
+            if data.weight_kind == "count"
+            else tr("relative, scaled to mean 1")
+        )
+        yield tr(
+            "weights {name}: {how}; scores and rates are weighted",
+            name=printable(data.weight_name),
+            how=how,
+        )
+    task = tr("regression")
     if data.classes:
         sizes = zip(data.classes, np.bincount(data.truth), strict=True)
-        target += f" ({abridge((f'{label}: {size:,}' for label, size in sizes), 6)})"
-    positive = "" if data.positive is None else f"; positive: {data.positive}"
-    yield printable(f"target {target}{positive}; metric: {result.job.metric}")
+        task = tr(
+            "classification ({sizes})",
+            sizes=abridge((f"{label}: {size:,}" for label, size in sizes), 6),
+        )
+    positive = "" if data.positive is None else tr("; positive: {label}", label=data.positive)
+    yield printable(
+        tr(
+            "target {name}: {task}{positive}; metric: {metric}",
+            name=data.target_name,
+            task=task,
+            positive=positive,
+            metric=result.job.metric,
+        )
+    )
 
 
 def _reading_lines(data: Dataset) -> Iterator[str]:
-    yield f"read as {data.form}"
+    yield tr("read as {form}", form=data.form)
     by_how = defaultdict(list)
     for name, how in data.how.items():
         by_how[how].append(name)
@@ -95,32 +126,57 @@ def _reading_lines(data: Dataset) -> Iterator[str]:
 
 
 def model_lines(result: Result) -> Iterator[str]:
+    model = result.model
+    yield from method_lines(result)
+    if model and model.is_one_tree:
+        most = MOST_NODES if model.tree.n_nodes > WHOLE_NODES else WHOLE_NODES
+        yield from tree_lines(model, most, most_levels=4)
+    elif model and model.is_readable:
+        yield from listing_lines(model)
+
+
+def method_lines(result: Result) -> Iterator[str]:
     config, metrics, model = result.job.config, result.metrics, result.model
+    method, criterion, prune = (
+        glossed(own.option, method_name(own.name))
+        for own in (config.algo, config.criterion, config.prune)
+    )
     if not (model and model.is_one_tree):
-        yield config.algo.option + (f": {size_text(model)}" if model else "")
+        yield method + (f": {size_text(model)}" if model else "")
         if model and model.chosen:
             chosen = ", ".join(
                 f"{key}={value:g}" if isinstance(value, float) else f"{key}={value}".lower()
                 for key, value in model.chosen.items()
             )
-            yield from textwrap.wrap(f"chosen on the training rows: {chosen}", 92)
-        if model and model.is_readable:
-            yield from listing_lines(model)
+            yield from textwrap.wrap(
+                tr("chosen on the training rows: {settings}", settings=chosen), 92
+            )
         return
-    before = (
-        f"{metrics['tree/leaves_unpruned']:,.0f} leaves before pruning, "
-        f"{metrics['tree/leaves']:,.0f} after"
-    )
-    size = (
-        plural(metrics["tree/leaves"], "leaf", "leaves") if config.prune.name == "none" else before
-    )
-    method = f"{config.algo.option}, {config.criterion.option}, prune={config.prune.option}"
-    if config.criterion.name == "auto":  # it takes neither
-        method = config.algo.option
-    yield f"{method}: {size}; depth {metrics['tree/depth']:.0f}"
-    yield from tree_lines(
-        model, MOST_NODES if model.tree.n_nodes > WHOLE_NODES else WHOLE_NODES, most_levels=4
-    )
+    size = plural(model.n_leaves, "leaf", "leaves")
+    if config.prune.name != "none":
+        size = tr(
+            "{before:,.0f} leaves before pruning, {after:,} after",
+            before=metrics["tree/leaves_unpruned"],
+            after=model.n_leaves,
+        )
+    if config.criterion.name != "auto":  # else it takes neither
+        method = f"{method}, {criterion}, prune={prune}"
+    yield tr("{method}: {size}; depth {depth}", method=method, size=size, depth=model.tree.depth)
+    yield from validation_lines(model)
+
+
+def validation_lines(model: Model) -> Iterator[str]:
+    if (accuracies := validation_accuracies(model)) is None:
+        return
+    before, after = percent(accuracies[0]), percent(accuracies[model.pruned.chosen])
+    if len(model.pruned.working):
+        yield tr(
+            "validation accuracy: {before} before pruning, {after} after",
+            before=before,
+            after=after,
+        )
+    else:
+        yield tr("validation accuracy: {share}", share=after)
 
 
 def score_text(name: str, value: float | None) -> str:
@@ -130,75 +186,89 @@ def score_text(name: str, value: float | None) -> str:
 
 
 def evaluation_line(result: Result) -> str:
-    parts = "windows" if result.job.plan.spans else "folds"
-    spread = f"; mean ± standard deviation over {parts}" if len(result.folds) > 1 else ""
-    return result.job.plan.description + (
-        spread if len(result.folds) else ", so these scores flatter the model"
+    plan, line = result.job.plan, phrase("{testing}; mean ± standard deviation over folds")
+    if plan.spans:
+        line = phrase("{testing}; mean ± standard deviation over windows")
+    if not len(result.folds):
+        line = phrase("{testing}, so these scores flatter the model")
+    return plan.description if len(result.folds) == 1 else tr(line, testing=plan.description)
+
+
+def constant_name(result: Result) -> str:
+    if not result.job.data.classes:
+        return tr("mean")
+    return tr("majority") if result.decision.merits is None else tr("constant")
+
+
+def shown_scores(result: Result) -> list[str]:
+    wanted = (*SHOWN_SCORES, result.job.metric)
+    return [name for name in METRICS if f"train/{name}" in result.metrics and name in wanted]
+
+
+def pooled_notes(result: Result, standing: Standing) -> list[str]:
+    note = tr(
+        "pooled: some folds cannot define it, so it is taken on all their predictions together"
     )
+    return [note] * bool(set(standing.pooled) & set(shown_scores(result)))
 
 
-def score_rows(result: Result) -> list[list[str]]:
-    job, metrics = result.job, result.metrics
-    is_plain = result.decision.merits is None
-    constant = "mean" if not job.data.classes else "majority" if is_plain else "constant"
-    rows = [["", "test", "", constant, "train"]]
-    for name in METRICS:
-        if f"train/{name}" in metrics and name in (*SHOWN_SCORES, job.metric):
-            deviation = metrics.get(f"test/{name}_std")
-            after = (
-                "pooled"
-                if name in result.pooled
-                else ""
-                if deviation is None
-                else f"± {score_text(name, deviation)}"
-            )
-            figures = (
-                metrics.get(f"test/{name}"),
-                result.baseline.get(name),
-                metrics[f"train/{name}"],
-            )
-            test, baseline, train = (score_text(name, each) for each in figures)
-            rows.append([name, test, after, baseline, train])
+def _score_rows(result: Result) -> list[list[str]]:
+    metrics = result.metrics
+    rows = [["", tr("test"), "", constant_name(result), tr("train")]]
+    for name in shown_scores(result):
+        deviation = metrics.get(f"test/{name}_std")
+        after = "" if deviation is None else f"± {score_text(name, deviation)}"
+        figures = metrics.get(f"test/{name}"), result.baseline.get(name), metrics[f"train/{name}"]
+        test, baseline, train = (score_text(name, each) for each in figures)
+        after = tr("pooled") if name in result.standing.pooled else after
+        rows.append([glossed(name, term(name).name), test, after, baseline, train])
     return rows if len(result.folds) else [[row[0], *row[3:]] for row in rows]
 
 
 def score_lines(result: Result) -> Iterator[str]:
-    rows = score_rows(result)
     yield evaluation_line(result)
-    yield from aligned(rows, (0, 2) if len(result.folds) else (0,))
-    if "pooled" in (row[2] for row in rows):
-        yield (
-            "pooled: some folds cannot define it, so it is taken on all their predictions together"
-        )
+    yield from aligned(_score_rows(result), (0, 2) if len(result.folds) else (0,))
+    yield from pooled_notes(result, result.standing)
     if len(result.job.plan.spans) > 1:
-        yield from _window_lines(result)
+        windows = window_exhibit(result, MOST_WINDOWS)
+        yield from (*windows.as_text(), *windows.notes)
+    yield from steadiness_lines(result)
+
+
+def steadiness_lines(result: Result) -> Iterator[str]:
+    """How alike the folds' trees and choices were."""
     if "test/same_root" in (metrics := result.metrics):
         yield (
-            f"the folds' trees: {metrics['test/leaves']:,.1f} ± {metrics['test/leaves_std']:,.1f} "
-            f"leaves; {metrics['test/same_root']:.0%} share a root, and two have "
-            f"{metrics['test/same_columns']:.0%} of their columns in common"
+            tr(
+                "the folds' trees: {leaves:,.1f} ± {deviation:,.1f} leaves; {root:.0%} share a "
+                "root, and two have {columns:.0%} of their columns in common",
+                leaves=metrics["test/leaves"],
+                deviation=metrics["test/leaves_std"],
+                root=metrics["test/same_root"],
+                columns=metrics["test/same_columns"],
+            )
         )
     for key, value in choice_in(result.tuning).items():
-        line = f"tuned {key}={value}"
+        line = tr("tuned {key}={value}", key=key, value=value)
         if len(result.folds) > 1:
             counts = result.tuning[result.tuning["chosen"]][key][1:].value_counts()  # type: ignore[index]
-            line += "; the folds chose " + abridge(
+            line += tr("; the folds chose ") + abridge(
                 (f"{own} ({n}×)" for own, n in counts.items()), 6
             )
         yield printable(line)
 
 
-def _window_lines(result: Result) -> Iterator[str]:
+def window_exhibit(result: Result, most: int) -> Exhibit:
     metric, folds = result.job.metric, result.folds
     rows = [
         [
-            f"{own['first_time']} to {own['last_time']}",
+            tr("{low} to {high}", low=own["first_time"], high=own["last_time"]),
             f"{own['train_rows']:,}",
             f"{own['test_rows']:,}",
             score_text(metric, own[metric]),
         ]
-        for own in folds.tail(MOST_WINDOWS).to_dict("records")
+        for own in folds.tail(most).to_dict("records")
     ]
-    yield from aligned([["window", "learned from", "tested on", metric], *rows])
-    if len(folds) > MOST_WINDOWS:
-        yield f"… and {len(folds) - MOST_WINDOWS:,} earlier; folds.csv has them all"
+    earlier = tr("… and {count:,} earlier; folds.csv has them all", count=len(folds) - most)
+    header = [tr("window"), tr("learned from"), tr("tested on"), metric]
+    return Exhibit(tr("Windows"), [header, *rows], (0,), [earlier] * (len(folds) > most))

@@ -9,6 +9,7 @@ from dtexp.errors import printable
 from dtexp.export.conditions import condition_into
 from dtexp.export.nodes import MOST_LEVELS, counts_text, verdict_text
 from dtexp.jit import Array
+from dtexp.language import tr
 from dtexp.model import Model
 from dtexp.tree import Tree
 
@@ -47,12 +48,16 @@ def tree_lines(model: Model, most_nodes: int, most_levels: int = MOST_LEVELS) ->
     pending = [(0, "", "")]
     while pending:
         node, joint, indent = pending.pop()
-        words = condition_into(tree, node).text(most_levels) if node else "all rows"
+        words = condition_into(tree, node).text(most_levels) if node else tr("all rows")
         if tree.is_leaf[node]:
             words += f" → {verdict_text(model, node)}"
         elif not opened[node]:
-            words += f" … {n_leaves[node]:,.0f} leaves"
-        depth = f"(depth {tree.depths[node]}) " if tree.depths[node] > DEEPEST_INDENT else ""
+            words += tr(" … {count:,.0f} leaves", count=n_leaves[node])
+        depth = (
+            tr("(depth {depth}) ", depth=tree.depths[node])
+            if tree.depths[node] > DEEPEST_INDENT
+            else ""
+        )
         yield f"{joint}{depth}{words}  [{counts_text(tree, node)}]"
         children = tree.children(node) if opened[node] else range(0)
         for child in reversed(children[:most_nodes]):
@@ -60,3 +65,12 @@ def tree_lines(model: Model, most_nodes: int, most_levels: int = MOST_LEVELS) ->
             pending.append(
                 (child, indent + corner, indent + bar * int(tree.depths[child] < DEEPEST_INDENT))
             )
+
+
+def text_width(text: str, size: float) -> float:
+    """In pixels, at most, in any of the usual sans-serif fonts."""
+    is_full = (each in "MWmw@%≤≥<>=+→…" or cell_len(each) > 1 or each > "\u036f" for each in text)
+    return size * sum(
+        1.05 if full else 0.8 if each.isupper() else 0.64
+        for each, full in zip(text, is_full, strict=True)
+    )

@@ -18,6 +18,7 @@ SHIPPED = (
     "watermelon2_missing",
     "watermelon3",
     "loan",
+    "ten_points",
     "debt",
     "weather",
     "weather_nominal",

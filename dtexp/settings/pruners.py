@@ -8,6 +8,7 @@ from dtexp.errors import unknown
 from dtexp.settings.checking import Folds, Fraction, NonNegative, PositiveCount, settings
 
 Rule = Literal["min", "1se"]
+Rows = Annotated[list[PositiveCount], Meta(min_length=1)]
 
 
 @settings
@@ -32,9 +33,10 @@ class Pruner:
 
 @settings
 class NoPruning(Pruner):
-    """Keep the tree as grown."""
+    """Keep the tree as grown. Any `validation_rows` are held back, only to score it."""
 
     name: ClassVar[str] = "none"
+    validation_rows: Rows | None = None
 
 
 @settings
@@ -42,7 +44,7 @@ class ValidationPart(Pruner):
     """Which training rows are held back: a share of them, or rows named by number from 1."""
 
     validation_fraction: Fraction = 0.33
-    validation_rows: Annotated[list[PositiveCount], Meta(min_length=1)] | None = None
+    validation_rows: Rows | None = None
 
 
 @settings

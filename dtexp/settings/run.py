@@ -5,6 +5,8 @@ from typing import Annotated, Any
 
 from msgspec import Meta
 
+from dtexp.errors import DtexpError
+from dtexp.language import LANGUAGES, code_of
 from dtexp.settings.checking import Count, Folds, Fraction, Threads, settings
 from dtexp.settings.datasets import Name
 
@@ -123,4 +125,13 @@ class RunSettings:
     metric: str | None = None
     threads: Threads = -1
     plugins: list[str] | None = None
+    lang: str | None = None
     resume: bool = False
+
+
+def check_language(name: str | None, source: str = "lang") -> str | None:
+    if name and code_of(name) not in LANGUAGES:
+        raise DtexpError(
+            f"{source}={name} is no language of dtexp's. Give {' or '.join(LANGUAGES)}."
+        )
+    return name

@@ -5,6 +5,7 @@ from mlflow.entities import Run
 from dtexp.analysis.comparison import compare
 from dtexp.analysis.pairing import label
 from dtexp.errors import DtexpError, abridge
+from dtexp.language import tr
 from dtexp.tracking.reading import FINISHED, find_run, named
 from dtexp.tracking.record import JOB_TAG, MONITOR_TAG, SWEEP_TAG
 from dtexp.tracking.store import Store
@@ -29,7 +30,7 @@ def choose_run(store: Store, reference: str) -> tuple[Run, str]:
             f"{_ENDINGS.get(status_of(run), 'did not finish')}, so it has no model.\n"
             f"Name a finished run by its id{others}."
         )
-    return run, f"run {named(run)}"
+    return run, tr("run {run}", run=named(run))
 
 
 def _best_of(store: Store, sweep: Run) -> tuple[Run, str]:
@@ -59,4 +60,10 @@ def _best_of(store: Store, sweep: Run) -> tuple[Run, str]:
         raise refusal(f"{n_tied} tie in {metric} and in size", n_tied)
     best = find_run(store, table["run"][0])
     which = label(table.iloc[0], boards[0].keys)
-    return best, f"run {named(best)}, the best by {metric} of the sweep {named(sweep)}: {which}"
+    return best, tr(
+        "run {run}, the best by {metric} of the sweep {sweep}: {which}",
+        run=named(best),
+        metric=metric,
+        sweep=named(sweep),
+        which=which,
+    )

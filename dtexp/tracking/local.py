@@ -18,6 +18,7 @@ from sqlalchemy import NullPool
 
 from dtexp.errors import DtexpError, DtexpNotice
 from dtexp.files import draft_in
+from dtexp.language import tr
 
 HOME_TAG = "dtexp.artifacts"  # on an experiment whose artifacts lie beside the database
 
@@ -69,8 +70,13 @@ def upgrade(database: Path, keeps_backup: bool) -> None:
             )
             _copy(database, backup)
             warnings.warn(
-                f"{database} was made by an older MLflow, and is upgraded for MLflow {VERSION}. "
-                f"It is backed up as it was in {backup.name}, beside it.",
+                tr(
+                    "{database} was made by an older MLflow, and is upgraded for MLflow {version}. "
+                    "It is backed up as it was in {backup}, beside it.",
+                    database=database,
+                    version=VERSION,
+                    backup=backup.name,
+                ),
                 DtexpNotice,
                 stacklevel=1,
             )

@@ -12,6 +12,7 @@ from dtexp.experiment.job import Job
 from dtexp.experiment.result import Result
 from dtexp.experiment.runner import run_job
 from dtexp.files import draft_in
+from dtexp.language import tr
 from dtexp.passwords import redact
 from dtexp.settings.run import Tracking
 from dtexp.tracking import writing
@@ -37,7 +38,7 @@ def run_logged(
     with _ended_on_failure(store, record), _scratch_folder(job.config.tracking) as folder:
         result = run_job(job, on_fit)
         (folder / "artifacts").mkdir()
-        write_artifacts(result, folder / "artifacts")
+        write_artifacts(result, folder / "artifacts", record.run_id)
         record = completed(
             record, result, sorted(each.name for each in (folder / "artifacts").iterdir())
         )
@@ -52,8 +53,10 @@ def run_logged(
             kept = unlogged_folder(job.config.tracking)
             kept.mkdir(exist_ok=True)
             folder.rename(kept / uuid.uuid4().hex)
-            result.why_unlogged = (
-                f"{reason}\nThe result is kept in {kept}; log it later with `dtexp sync`."
+            result.why_unlogged = tr(
+                "{reason}\nThe result is kept in {kept}; log it later with `dtexp sync`.",
+                reason=reason,
+                kept=kept,
             )
     return result
 

@@ -7,17 +7,24 @@ import pandas as pd
 
 from dtexp.analysis.monitoring import ALL_ROWS, Monitoring
 from dtexp.export.spreadsheet import write_table
+from dtexp.language import tr
 from dtexp.report.monitoring import RATES
 from dtexp.settings.run import Tracking
 from dtexp.tracking import writing
 from dtexp.tracking.record import MONITOR_TAG, RunRecord, markdown_list
 from dtexp.tracking.store import open_store
+from dtexp.tracking.ui import report_place
 
 
 def log_monitoring(
-    tracking: Tracking, run_id: str, found: Monitoring, alerts: list[str], params: dict[str, str]
-) -> str:
-    """Return the new run's id."""
+    tracking: Tracking,
+    run_id: str,
+    found: Monitoring,
+    alerts: list[str],
+    page: str,
+    params: dict[str, str],
+) -> tuple[str, str]:
+    """Return the new run's id, and where its page is."""
     store, checks = open_store(tracking), found.checks
     table = _figures(found)
     metrics = {f"monitor/{name}": own.iloc[0] for name, own in table[:1].dropna(axis=1).items()}
@@ -29,18 +36,19 @@ def log_monitoring(
     }
     tags = {writing.PARENT_TAG: run_id, MONITOR_TAG: "alert" if alerts else "steady"}
     name = f"monitor-{Path(params['monitor.file']).name}"
-    note = {"mlflow.note.content": markdown_list(alerts or ["No alert."])}
+    note = {"mlflow.note.content": markdown_list(alerts or [tr("No alert.")])}
     record = RunRecord(name, params, note, None, metrics | {"monitor/alerts": len(alerts)}, series)
     with tempfile.TemporaryDirectory(prefix="dtexp-") as folder:
         write_table(Path(folder, "monitor.csv"), checks, mark=True)
         write_table(Path(folder, "bins.csv"), found.bins, mark=True)
+        Path(folder, "report.html").write_text(page, encoding="utf-8")
         own_id, status = writing.start_run(store, name, tags), "FAILED"
         try:
             writing.write(store, own_id, record, Path(folder))
             status = "FINISHED"
         finally:
             writing.end_run(store, own_id, status)
-    return own_id
+    return own_id, report_place(store, own_id)
 
 
 def _figures(found: Monitoring) -> pd.DataFrame:

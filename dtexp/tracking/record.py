@@ -86,7 +86,7 @@ def completed(record: RunRecord, result: Result, files: list[str]) -> RunRecord:
     chosen = int(result.metrics.get("tree/pruning_step", 0))
     tags = {
         FILES_TAG: " ".join(files),
-        "dtexp.pooled": ", ".join(result.pooled),
+        "dtexp.pooled": ", ".join(result.standing.pooled),
         "mlflow.note.content": markdown_list(result.notices),
     }
     return msgspec.structs.replace(

@@ -13,6 +13,7 @@ import pandas as pd
 from dtexp.config.parsing import Config, parse
 from dtexp.errors import DtexpError, DtexpNotice
 from dtexp.experiment.job import Job, prepare_job
+from dtexp.language import tr
 from dtexp.settings.run import Tracking
 from dtexp.settings.versions import FORMAT_VERSION
 from dtexp.tracking.record import LIBRARY_TAG, SWEEP_TAG, VERSION_TAG, versions
@@ -43,11 +44,13 @@ def mismatch(earlier: "Run", metrics: dict[str, float]) -> str | None:
             before[name], now := metrics.get(name, math.nan), rel_tol=1e-9, abs_tol=1e-12
         ):
             changes = [
-                f"{library} {old} is now {new}"
+                tr("{library} {old} is now {new}", library=library, old=old, new=new)
                 for library, new in versions().items()
                 if (old := tags.get(LIBRARY_TAG + library, new)) != new
             ]
-            figures = f"{name} was {before[name]:.6g} and is {now:.6g}"
+            figures = tr(
+                "{name} was {before:.6g} and is {now:.6g}", name=name, before=before[name], now=now
+            )
             return f"{earlier.info.run_name}: {'; '.join([figures, *changes])}."
     return None
 
@@ -72,7 +75,8 @@ def job_of(
     if version > FORMAT_VERSION:
         raise DtexpError(f"The run has format version {version}. Upgrade dtexp.")
     config: Config = replace(
-        parse(plain | {"tracking": {}, "resume": False}, folders), tracking=stored.tracking
+        parse(plain | {"tracking": {}, "resume": False, "lang": None}, folders),
+        tracking=stored.tracking,
     )
     if data_path:
         config.dataset.settings["path"] = data_path
@@ -84,7 +88,9 @@ def job_of(
             f"{job.data.digest}. Give the original file with --data, or start a new run."
         )
     if sources is not None and sources != job.sources:
-        warnings.warn("A plug-in's source has changed since the run.", DtexpNotice, stacklevel=1)
+        warnings.warn(
+            tr("A plug-in's source has changed since the run."), DtexpNotice, stacklevel=1
+        )
     return job
 
 

@@ -13,6 +13,7 @@ import yaml
 
 from dtexp.config.overrides import read_setting
 from dtexp.errors import DtexpError, DtexpNotice
+from dtexp.language import tr
 from dtexp.model import Model
 from dtexp.registry import BASELINES
 from dtexp.settings.checking import check
@@ -64,8 +65,10 @@ class StoredRun:
     @property
     def title(self) -> str:
         """For what is exported, so it has no path of this machine."""
-        if self.name:
-            return self.name
+        if self.run:
+            from dtexp.tracking.reading import named
+
+            return tr("run {run}", run=named(self.run))
         path = self.file("model.json").absolute()
         ids = [f"run {part}, " for part in path.parts if re.fullmatch("[0-9a-f]{32}", part)]
         return (
@@ -117,7 +120,9 @@ class StoredRun:
         inherited = {key: run[key] for key in ("encoding", "header_row")}
         typed = {key: read_setting(f"dataset.{key}", text) for key, text in given.items()}
         if run["missing"] and "missing" in typed:
-            replaced = f"dataset.missing replaces the run's own markers, {run['missing']}."
+            replaced = tr(
+                "dataset.missing replaces the run's own markers, {markers}.", markers=run["missing"]
+            )
             warnings.warn(replaced, DtexpNotice, stacklevel=1)
         return Reading(**check(Reading, inherited | typed, "dataset."))
 

@@ -14,6 +14,7 @@ from pyarrow import csv
 
 from dtexp.analysis.pairing import FinishedRun
 from dtexp.errors import DtexpError, DtexpNotice
+from dtexp.language import tr
 from dtexp.tracking import writing
 from dtexp.tracking.reading import FINISHED, MissingArtifact, artifact
 from dtexp.tracking.record import DATA_TAG, FILES_TAG, JOB_TAG, NAME_TAG, SWEEP_TAG, VERSION_TAG
@@ -80,8 +81,10 @@ class Parent:
         n_finished = len(self.finished_runs())
         if n_jobs and n_finished + kinds.count("skipped") >= int(n_jobs):
             return None  # `sync` has logged the rest
-        cause = {"RUNNING": "is still running", "KILLED": "was stopped"}.get(status, "had failures")
-        return f"it {cause}, and {n_finished} of its {n_jobs + ' ' if n_jobs else ''}jobs finished"
+        cause = {"RUNNING": tr("is still running"), "KILLED": tr("was stopped")}.get(
+            status, tr("had failures")
+        )
+        return tr("it {cause}, and {jobs}", cause=cause, jobs=finished_text(n_finished, n_jobs))
 
     def finished_runs(self) -> list[Run]:
         """Its own finished children, and the earlier runs that it reused."""
@@ -123,7 +126,9 @@ def entries_of(store: Store, runs: list[Run]) -> list[FinishedRun]:
             has_blocks = "blocks.csv" in job.data.tags.get(FILES_TAG, "").split()
             blocks = pd.read_csv(artifact(store, job, "blocks.csv")) if has_blocks else None
         except MissingArtifact as problem:
-            warnings.warn(f"{problem} It is left out.", DtexpNotice, stacklevel=1)
+            warnings.warn(
+                tr("{problem} It is left out.", problem=problem), DtexpNotice, stacklevel=1
+            )
             continue
         tags = job.data.tags
         params = job.data.params | {"version": tags[VERSION_TAG]}
@@ -139,3 +144,9 @@ def entries_of(store: Store, runs: list[Run]) -> list[FinishedRun]:
             )
         )
     return entries
+
+
+def finished_text(count: int, n_jobs: object) -> str:
+    if n_jobs:
+        return tr("{count} of {jobs} jobs finished", count=count, jobs=n_jobs)
+    return tr("{count} of its jobs finished", count=count)

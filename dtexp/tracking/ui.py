@@ -8,13 +8,16 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
+from urllib.parse import urlparse
+from urllib.request import url2pathname
 
 import psutil
 import requests
 
 from dtexp.errors import DtexpError
 from dtexp.passwords import redact, without_credentials
-from dtexp.tracking.store import Store
+from dtexp.tracking.store import Store, TrackingError, reaching
 
 HOST = "127.0.0.1"
 USUAL_PORT = 5000
@@ -29,6 +32,27 @@ def link_to(store: Store, page: str, port: int = USUAL_PORT) -> str:
         without_credentials(store.uri).rstrip("/") if is_server(store) else f"http://{HOST}:{port}"
     )
     return site + page
+
+
+def run_page(store: Store, run_id: str = "") -> str:
+    return f"/#/experiments/{store.experiment_id}/runs" + f"/{run_id}" * bool(run_id)
+
+
+def report_place(store: Store, run_id: str) -> str:
+    """The path of a run's report.html if it is on this machine, and else its link."""
+    with suppress(TrackingError), reaching(store.uri):
+        location = urlparse(store.client.get_run(run_id).info.artifact_uri)
+        if location.scheme == "file" and not is_server(store):
+            path = Path(url2pathname(location.path), "report.html")
+            return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+    return link_to(store, f"{run_page(store, run_id)}/artifacts/report.html")
+
+
+def report_link(store: Store, run_id: str) -> str:
+    """From the report of another run of that store."""
+    if is_server(store):
+        return link_to(store, f"{run_page(store, run_id)}/artifacts/report.html")
+    return f"../../{run_id}/artifacts/report.html"
 
 
 def show(store: Store, page: str, port: int | None, announce: Callable[[str], None]) -> None:

@@ -12,6 +12,7 @@ from dtexp.tracking import writing
 from dtexp.tracking.record import JOB_TAG, SWEEP_TAG, TRIAL_TAG
 from dtexp.tracking.store import Store, reaching
 from dtexp.tracking.sweeps import entries_of
+from dtexp.tracking.ui import run_page
 
 MOST_KEYS = 4  # columns of settings, so that the scores stay in view
 
@@ -40,7 +41,7 @@ def page_of(store: Store, run: Run) -> str:
 def sweep_page(store: Store, sweep_id: str, boards: list[Board]) -> str:
     """One board is a view, in which a tag gives each run its place. Several are the report."""
     if len(boards) != 1:
-        return f"{_runs_page(store)}/{sweep_id}" + "/artifacts/report.html" * bool(boards)
+        return run_page(store, sweep_id) + "/artifacts/report.html" * bool(boards)
     board, tag = boards[0], f"place.{sweep_id[:8]}"
     for at, (runs, is_out) in enumerate(
         zip(board.runs, board.table["ruled_out"].fillna(False), strict=True), 1
@@ -70,8 +71,4 @@ def _saved(
         store.client.set_experiment_tag(
             store.experiment_id, f"mlflow.sharedViewState.{name}", json.dumps(view)
         )
-    return f"{_runs_page(store)}?workflowType=machine_learning&viewStateShareKey={name}"
-
-
-def _runs_page(store: Store) -> str:
-    return f"/#/experiments/{store.experiment_id}/runs"
+    return f"{run_page(store)}?workflowType=machine_learning&viewStateShareKey={name}"

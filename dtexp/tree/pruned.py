@@ -62,13 +62,20 @@ class Steps:
         return np.rint(self.total(np.ones(self.nodes.n_nodes))).astype(np.int64)
 
     def tree(self, step: int) -> Tree:
+        return self.nodes.collapse(*self._changes(step))
+
+    def nodes_at(self, step: int) -> Array:
+        """For each node of that step's tree, its place among `nodes`."""
+        return self.nodes.remaining(*self._changes(step))
+
+    def _changes(self, step: int) -> tuple[Array, Array]:
         if not -self.count <= step < self.count:
             raise DtexpError(
                 f"There is no step {step}: the sequence runs from 0 to {self.count - 1}."
             )
         changed, own = self.cut_at <= step % self.count, np.arange(self.nodes.n_nodes)
         stand_in = np.where(changed, self.stand_in, own)
-        return self.nodes.collapse(changed & (stand_in == own), stand_in)
+        return changed & (stand_in == own), stand_in
 
     def total(self, at_leaf: Array, at_split: Array | None = None) -> Array:
         """For each step, the sum of an amount over its leaves, and of another over its splits.

@@ -10,6 +10,7 @@ from typing import NoReturn
 from dtexp.cli.help import COMMANDS
 from dtexp.config.parsing import parse_tracking
 from dtexp.errors import DtexpError
+from dtexp.language import LANGUAGES
 
 
 class Parser(argparse.ArgumentParser):
@@ -23,6 +24,7 @@ def run_command(arguments: list[str]) -> int:
     parser = Parser(prog=f"dtexp {name}", description=COMMANDS[name], epilog=epilog)
     command = importlib.import_module(f"{__name__}.{name}")
     command.declare(parser)
+    parser.add_argument("--lang", choices=LANGUAGES, help="the language to write in")  # for --help
     settings: dict[str, dict[str, str]] = {"tracking": {}, "dataset": {}}
     for argument in list(rest):
         key, equals, value = argument.partition("=")

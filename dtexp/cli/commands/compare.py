@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from dtexp.cli.screen import notice, section, wrapped
 from dtexp.errors import DtexpError
+from dtexp.language import tr
 from dtexp.settings.run import METRICS
 
 if TYPE_CHECKING:
@@ -56,7 +57,7 @@ def perform(options: Any) -> None:
         table, exhibits = matrix.cells, [matrix_exhibit(matrix)]
     else:
         table, exhibits = as_one_table(boards), list(map(exhibit_of, boards))
-    exhibits[-1].notes[:0] = lapses
+    exhibits[-1] = exhibits[-1]._replace(notes=[*lapses, *exhibits[-1].notes])
     _print(table, exhibits, options)
 
 
@@ -74,9 +75,15 @@ def _entries(options: Any) -> "tuple[Runs, list[str]]":
     if not (entries := entries_of(store, runs)):
         raise DtexpError("There is no finished run to compare.")
     for sweep in (run for run in runs if SWEEP_TAG in run.data.tags):
-        notice(f"Using the sweep {named(sweep)}.")
+        notice(tr("Using the sweep {sweep}.", sweep=named(sweep)))
         if shortfall := Parent(store, sweep.info.run_id).shortfall():
-            lapses.append(f"The sweep {named(sweep)} is incomplete: {shortfall}.")
+            lapses.append(
+                tr(
+                    "The sweep {sweep} is incomplete: {shortfall}.",
+                    sweep=named(sweep),
+                    shortfall=shortfall,
+                )
+            )
     return entries, lapses
 
 
@@ -92,13 +99,14 @@ def _plot(points: "pd.DataFrame", options: Any) -> None:
     page = render(
         "sweep.html",
         title=options.x,
+        facts=[],
         sections=[],
         lapses={},
         curves=curve_charts(points, options.x),
     )
     with written_whole(path, "HTML") as file:
         file.write(page.encode())
-    notice(f"The charts are in {path}.")
+    notice(tr("The charts are in {path}.", path=path))
 
 
 def _print(table: "pd.DataFrame", exhibits: "list[Exhibit]", options: Any) -> None:
@@ -114,7 +122,7 @@ def _print(table: "pd.DataFrame", exhibits: "list[Exhibit]", options: Any) -> No
         if options.format != "table":
             print(*getattr(exhibit, f"as_{options.format}")(), sep="\n")
         elif options.x or options.matrix or options.baseline:
-            section("Scores", [exhibit.title, *exhibit.as_text(), *wrapped(exhibit.notes)])
+            section(tr("Scores"), [exhibit.title, *exhibit.as_text(), *wrapped(exhibit.notes)])
         else:
             show(exhibit)
         print()

@@ -1,4 +1,4 @@
-"""`dtexp explain`: a tree's worked solution, or how any model answers one row."""
+"""`dtexp explain`: a worked solution, or how any model answers one row."""
 
 from argparse import ArgumentParser
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 from dtexp.cli import stored_runs
 from dtexp.cli.screen import notice
 from dtexp.errors import DtexpError
+from dtexp.language import tr
 
 
 def declare(parser: ArgumentParser) -> None:
@@ -14,7 +15,14 @@ def declare(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--row", type=int, help="the row of FILE to follow; 1 is the first under the header"
     )
-    parser.add_argument("--depth", type=int, help="show nodes down to this depth; the root is 0")
+    parser.add_argument("--depth", type=int, help="go so many levels below the first node")
+    parser.add_argument("--node", type=int, default=0, metavar="N", help="start at this node")
+    parser.add_argument("--cuts", metavar="COLUMN", help="list every candidate cut of this column")
+    parser.add_argument("--tree", type=int, metavar="N", help="of a forest; default: the first")
+    parser.add_argument(
+        "--round", type=int, metavar="N", help="of boosting; default: the first few"
+    )
+    parser.add_argument("--all", action="store_true", help="leave nothing out, however long")
     stored_runs.declare_leaves(parser)
     stored_runs.declare_data(parser)
 
@@ -26,11 +34,13 @@ def perform(options: Any) -> None:
         _explain_row(stored, model, options)
         return
     from dtexp.api import explain
+    from dtexp.report.worked import Scope, checked
 
-    model.require_one_tree("Without a FILE and --row N, `explain` gives a worked solution, which")
+    parts = {key: getattr(options, key) for key in ("node", "cuts", "tree", "round")}
+    checked(Scope(depth=options.depth, **parts), model)  # before the data is read
     job = stored_runs.job_again(stored, options)
     features, target, extras = job.training_part(job.plan.final_rows)
-    print(explain(model, features, target, options.depth, **extras))
+    print(explain(model, features, target, options.depth, brief=not options.all, **parts, **extras))
 
 
 def _explain_row(stored: Any, model: Any, options: Any) -> None:
@@ -45,5 +55,11 @@ def _explain_row(stored: Any, model: Any, options: Any) -> None:
             f"{len(features):,}, below its header."
         )
     if sheet.notices:
-        notice(f"Of the rows that are used, {options.row} is row {sheet.lines[options.row - 1]}.")
+        notice(
+            tr(
+                "Of the rows that are used, {row} is row {line}.",
+                row=options.row,
+                line=sheet.lines[options.row - 1],
+            )
+        )
     print(*row_lines(model, features.iloc[[options.row - 1]]), sep="\n")

@@ -1,12 +1,14 @@
 """`dtexp export`: a run's model in another form."""
 
-import io
+import sys
 from argparse import ArgumentParser
 from typing import Any
 
 from dtexp.cli import stored_runs
 from dtexp.cli.screen import notice
+from dtexp.cli.stored_tables import rules_csv, workbook_of
 from dtexp.errors import DtexpError
+from dtexp.language import ENGLISH, speaking, tr
 
 # By format, its key in `files.ENDINGS`.
 CONTENTS = {
@@ -16,6 +18,7 @@ CONTENTS = {
     "rules": "CSV",
     "dot": "dot",
     "json": "JSON",
+    "xlsx": "a workbook",
 }
 DIALECT_HELP = "sqlite, duckdb, postgres, mysql, mariadb, spark or tsql; default: SQLite and DuckDB"
 
@@ -41,56 +44,33 @@ def perform(options: Any) -> None:
         model.require_readable("--format rules")
     elif options.format == "dot":
         model.require_one_tree("--format dot")
+    elif options.format == "xlsx" and options.output is None and sys.stdout.isatty():
+        raise DtexpError("A workbook cannot be shown here. Name its file, as in -o model.xlsx.")
     with stored_runs.output(stored, options, CONTENTS[options.format]) as file:
         if options.format == "json":
             file.write(as_json(model))
         elif options.format == "rules":
-            file.write(_rules(stored, model, options))
+            file.write(rules_csv(stored, model, options))
+        elif options.format == "xlsx":
+            file.write(workbook_of(stored, model, options))
         else:
-            file.write(_program(model, stored.title, options).encode())
+            file.write(_program(model, stored, options).encode())
 
 
-def _program(model: Any, title: str, options: Any) -> str:
+def _program(model: Any, stored: Any, options: Any) -> str:
     from dtexp.export import contract, dot, pmml, python, sql
 
     if options.format == "dot":
         return dot.to_dot(model)
-    if options.format == "python":
-        program, advise = python.to_python(model, title), python.conversion_for_python
-    elif options.format == "pmml":
-        program, advise = pmml.to_pmml(model, title), contract.conversion
-    else:
-        program = sql.to_sql(model, options.table, options.dialect, title)
-        advise = contract.conversion
+    with speaking(ENGLISH):  # a program is the same, whoever exports it
+        title, advise = stored.title, contract.conversion
+        if options.format == "python":
+            program, advise = python.to_python(model, title), python.conversion_for_python
+        elif options.format == "pmml":
+            program = pmml.to_pmml(model, title)
+        else:
+            program = sql.to_sql(model, options.table, options.dialect, title)
     for column in contract.used_columns(model):
         if advice := advise(column):
-            notice(f"Convert '{column.name}' first: {advice}.")
+            notice(tr("Convert '{name}' first: {advice}.", name=column.name, advice=advice))
     return program
-
-
-def _rules(stored: Any, model: Any, options: Any) -> bytes:
-    """The run's own, which has counted real rows, unless another tree is wanted."""
-    from dtexp.export.rules import left_out_notice
-    from dtexp.export.spreadsheet import write_csv
-
-    buffer, is_run = io.BytesIO(), stored.plain_config is not None
-    if is_run and options.leaves is None and stored.file("rules.csv").exists():
-        buffer.write(stored.file("rules.csv").read_bytes())
-    else:
-        write_csv(_counted_rules(stored if is_run else None, model, options), buffer)
-    for line in left_out_notice(model, buffer.getvalue().count(b"\n") - 1):
-        notice(line)
-    return buffer.getvalue()
-
-
-def _counted_rules(stored: Any, model: Any, options: Any) -> Any:
-    from dtexp.export.rules import rules_table
-
-    if stored:
-        from dtexp.analysis.performance import rules
-
-        try:
-            return rules(stored_runs.job_again(stored, options), model)
-        except DtexpError as problem:
-            notice(f"The rules have no counts, as those need the run's data. {problem}")
-    return rules_table(model, {})

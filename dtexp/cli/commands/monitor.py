@@ -1,11 +1,15 @@
 """`dtexp monitor`: whether a file's rows are still like those that a model learned from."""
 
 from argparse import ArgumentParser
+from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dtexp.cli import stored_runs
 from dtexp.cli.screen import notice, progress, section, wrapped
-from dtexp.errors import DtexpError
+from dtexp.errors import DtexpError, printable
+from dtexp.files import ENDINGS
+from dtexp.language import tr
 from dtexp.wording import plural
 
 if TYPE_CHECKING:
@@ -30,7 +34,9 @@ def declare(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--reference", metavar="FILE", help="compare with these rows, not the training rows"
     )
-    parser.add_argument("-o", "--output", metavar="OUT", help="a .csv for all the checks")
+    parser.add_argument(
+        "-o", "--output", metavar="OUT", help="a .csv for all the checks, or a .html page"
+    )
     stored_runs.declare_leaves(parser)
 
 
@@ -38,10 +44,11 @@ def perform(options: Any) -> int:
     from dtexp.analysis.monitoring import monitor
     from dtexp.export.spreadsheet import write_csv
     from dtexp.report.monitoring import MonitoringText
+    from dtexp.report.pages.monitor import monitor_page
 
     stored = stored_runs.stored_run(options)
     model = stored_runs.chosen_model(stored, options)
-    with progress("Checking") as on_rows:
+    with progress(tr("Checking")) as on_rows:
         reference = (
             None
             if options.reference is None
@@ -49,16 +56,31 @@ def perform(options: Any) -> int:
         )
         batch, parts = _read(stored, model, options, options.file, options.by, is_new=True)
         found = monitor(model, batch, parts, reference, on_rows)
-    if options.output:
+    text, about = MonitoringText(model, found), _about(found, options)
+    # A page is for sending on, so it names files without their folders.
+    named = _about(found, options, lambda path: Path(path).name)
+    page = monitor_page(model, found, Path(options.file).name, [named, stored.title])
+    if is_page := Path(options.output or "").suffix.lower() in ENDINGS["HTML"].split():
+        with stored_runs.output(stored, options, "HTML") as file:
+            file.write(page.encode())
+    elif options.output:
         with stored_runs.output(stored, options, "CSV") as file:
             write_csv(found.checks, file)
-    text = MonitoringText(model, found)
-    section("File", wrapped([_about(found, options)]))
-    section("Alerts", wrapped(text.alert_lines()), "bold red")
-    for heading, lines in text.sections().items():
-        section(heading, lines)
-    section("Notes", wrapped(found.notices), "bold yellow")
-    section("Verdict", wrapped([text.verdict(), *_log(stored, found, text.alerts, options)]))
+    section(tr("File"), wrapped([about]))
+    section(tr("Alerts"), wrapped(text.alert_lines()), "bold red")
+    for exhibit in text.exhibits():
+        section(exhibit.title, [*exhibit.as_text(), *exhibit.notes])
+    section(tr("Notes"), wrapped(found.notices), "bold yellow")
+    logged, place = _log(stored, found, text.alerts, page, options)
+    section(tr("Verdict"), wrapped([text.verdict(), *logged]))
+    section(
+        tr("Report"),
+        [
+            printable(
+                options.output if is_page else place or tr("-o FILE.html writes this as a page.")
+            )
+        ],
+    )
     return ALERT if text.alerts else 0
 
 
@@ -91,8 +113,11 @@ def _read(
         cases = Cases(batches.read_weights(sheet, weight, reading), profile.are_counts)
     elif profile.weight:
         notice(
-            f"Training was weighted by '{profile.weight}', which {sheet.source} lacks, "
-            "so its rows count alike."
+            tr(
+                "Training was weighted by '{weight}', which {file} lacks, so its rows count alike.",
+                weight=profile.weight,
+                file=sheet.source,
+            )
         )
     parts = None
     if by is not None:
@@ -101,23 +126,35 @@ def _read(
         cells = table[own] if own else batches.read_any(sheet, name, reading)
         parts = Parts.by(model, cells)
         if cells.dtype.kind in "iuf" and len(parts.names) > FEW_PARTS:
-            notice(f"'{name}' holds numbers, not dates, so each of its values is a part.")
+            notice(
+                tr("'{name}' holds numbers, not dates, so each of its values is a part.", name=name)
+            )
     return Batch(table, cases, targets), parts
 
 
-def _about(found: "Monitoring", options: Any) -> str:
+def _about(found: "Monitoring", options: Any, named: Callable[[str], str] = str) -> str:
     n_rows, n_outcomes = found.parts.iloc[0]
-    against = options.reference or "the training rows"
+    against = named(options.reference) if options.reference else tr("the training rows")
     outcomes = (
-        f"{n_outcomes:,} with an outcome" if n_outcomes else "no outcomes (--target names them)"
+        tr("{count:,} with an outcome", count=n_outcomes)
+        if n_outcomes
+        else tr("no outcomes (--target names them)")
     )
-    return f"{options.file}: {plural(n_rows, 'row')}, {outcomes}; against {against}"
+    return tr(
+        "{file}: {rows}, {outcomes}; against {against}",
+        file=named(options.file),
+        rows=plural(n_rows, "row"),
+        outcomes=outcomes,
+        against=against,
+    )
 
 
-def _log(stored: "StoredRun", found: "Monitoring", alerts: list[str], options: Any) -> list[str]:
-    """A store that is away or read-only must not hide the verdict."""
+def _log(
+    stored: "StoredRun", found: "Monitoring", alerts: list[str], page: str, options: Any
+) -> tuple[list[str], str | None]:
+    """Words, and where the page is. A store that is away must not hide the verdict."""
     if stored.run is None:
-        return []
+        return [], None
     from dtexp.passwords import redact
     from dtexp.tracking.monitored import log_monitoring
 
@@ -126,7 +163,16 @@ def _log(stored: "StoredRun", found: "Monitoring", alerts: list[str], options: A
         f"monitor.{key}": str(own) for key in keys if (own := getattr(options, key)) is not None
     }
     try:
-        own_id = log_monitoring(options.tracking, stored.run.info.run_id, found, alerts, params)
+        own_id, place = log_monitoring(
+            options.tracking, stored.run.info.run_id, found, alerts, page, params
+        )
     except DtexpError as problem:
-        return [f"It is not logged; -o keeps the checks. {redact(str(problem)).splitlines()[0]}"]
-    return [f"Logged as {own_id[:8]}, under the model's run, with monitor.csv and bins.csv."]
+        return [
+            tr(
+                "It is not logged; -o keeps the checks. {reason}",
+                reason=redact(str(problem)).splitlines()[0],
+            )
+        ], None
+    return [
+        tr("Logged as {run}, under the model's run, with monitor.csv and bins.csv.", run=own_id[:8])
+    ], place

@@ -8,6 +8,7 @@ from typing import Any
 from dtexp.cli import stored_runs
 from dtexp.cli.screen import notice, progress
 from dtexp.errors import abridge
+from dtexp.language import tr
 from dtexp.wording import percent
 
 
@@ -46,7 +47,7 @@ def perform(options: Any) -> None:
     )
     with (
         stored_runs.output(stored, options, writing.content) as file,
-        progress("Scoring", is_shown=not file.isatty()) as on_rows,
+        progress(tr("Scoring"), is_shown=not file.isatty()) as on_rows,
     ):
         sheet, features = stored_runs.read_file(stored, model, options)
         with writing(file, sheet) as writer:
@@ -65,15 +66,32 @@ def perform(options: Any) -> None:
                 writer.add(
                     start, reasons.added_to(table, values, part, sheet, start) if reasons else table
                 )
-    notices = scoring_notices(model, unseen, new_gaps, "Rows") + writer.notices()
+    notices = scoring_notices(model, unseen, new_gaps, tr("Rows")) + writer.notices()
     if outside := count_outside(model, features):
         counts = abridge(f"'{name}' ({count:,})" for name, count in outside.items())
-        notices.append(f"Rows outside training's range, as with a new code or unit: {counts}.")
+        notices.append(
+            tr(
+                "Rows outside training's range, as with a new code or unit: {counts}.",
+                counts=counts,
+            )
+        )
     for line in notices + ([reasons.notice] if reasons else []):
         notice(line)
     if options.output:
         flagged = ""
         if positive is not None:
             label = (model.schema.classes or ())[positive]
-            flagged = f" Predicted {label}: {n_flagged:,}, or {percent(n_flagged / len(features))}."
-        notice(f"Scored {len(features):,} rows into {options.output}.{flagged}")
+            flagged = tr(
+                " Predicted {label}: {count:,}, or {share}.",
+                label=label,
+                count=n_flagged,
+                share=percent(n_flagged / len(features)),
+            )
+        notice(
+            tr(
+                "Scored {count:,} rows into {file}.{flagged}",
+                count=len(features),
+                file=options.output,
+                flagged=flagged,
+            )
+        )

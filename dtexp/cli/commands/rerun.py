@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from dtexp.cli import stored_runs
 from dtexp.cli.screen import notice, section, wrapped
+from dtexp.language import tr
 from dtexp.wording import plural
 
 if TYPE_CHECKING:
@@ -54,9 +55,9 @@ def _sweep_again(earlier: "Run", options: Any) -> int:
     parent = Parent(store, earlier.info.run_id)
     if not (runs := parent.finished_runs()):
         raise DtexpError(f"The sweep {named(earlier)} has no finished job.")
-    notice(f"Using the sweep {named(earlier)}.")
+    notice(tr("Using the sweep {sweep}.", sweep=named(earlier)))
     if shortfall := parent.shortfall():
-        notice(f"Only its finished jobs are repeated: {shortfall}.")
+        notice(tr("Only its finished jobs are repeated: {shortfall}.", shortfall=shortfall))
     stored = [StoredRun.of(store, run, tracking) for run in runs]
     stored_runs.job_again(stored[0], options)  # so that changed data is told before any run starts
     with Sweep(tracking, f"rerun of {earlier.info.run_name}", len(runs), parent.swept) as sweep:
@@ -74,7 +75,9 @@ def _tell(mismatches: list[str | None]) -> None:
     lines, runs = list(filter(None, mismatches)), plural(len(mismatches), "run")
     if lines:
         section(
-            "Differs", wrapped([f"{len(lines)} of {runs}.", *lines[:MOST_LINES]]), "bold yellow"
+            tr("Differs"),
+            wrapped([tr("{count} of {runs}.", count=len(lines), runs=runs), *lines[:MOST_LINES]]),
+            "bold yellow",
         )
     else:
-        section("Matched", [f"Every score and size is as before, in {runs}."])
+        section(tr("Matched"), [tr("Every score and size is as before, in {runs}.", runs=runs)])

@@ -3,6 +3,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from dtexp.language import tr
+
 
 def declare(parser: ArgumentParser) -> None:
     pass
@@ -14,5 +16,11 @@ def perform(options: Any) -> None:
     from dtexp.tracking.writing import close_abandoned
 
     store = open_store(options.tracking)
-    print(f"Results logged to {store.place}: {log_kept_results(store, options.tracking)}.")
+    print(
+        tr(
+            "Results logged to {place}: {count}.",
+            place=store.place,
+            count=log_kept_results(store, options.tracking),
+        )
+    )
     close_abandoned(store)

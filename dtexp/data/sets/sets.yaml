@@ -29,6 +29,7 @@ watermelon2: &watermelon
 watermelon2_missing: *watermelon
 watermelon3: *watermelon
 loan: {positive: "yes"}
+ten_points: {positive: null}
 debt: {positive: "yes"}
 weather: &weather
   positive: "yes"

@@ -28,11 +28,13 @@ def search_node(
     work.ordering.cases and the NODE tally must describe `rows`.
     """
     # When the highest gain wins outright, a column need only report a cut that beats it.
-    wants_every_gain = rules.average_gain_filter or rules.score_all or rules.top_k > 1
+    wants_every_gain = rules.average_gain_filter or rules.top_k > 1
     gain_decides = not (node.criterion.by_ratio or wants_every_gain)
-    to_beat = rules.tolerance if rules.tolerance > 0 else -1.0 - node.tie
-    ceiling = _most_gain(len(rows), rules, node, work) if gain_decides else np.inf
+    to_beat = least = rules.tolerance if rules.tolerance > 0 else -1.0 - node.tie
     order, n_drawn, n_searched = work.column_order, 0, 0
+    # A watched search that draws its columns must stop where the fit did, or later draws differ.
+    may_stop = gain_decides and (not rules.score_all or rules.max_features < len(order))
+    ceiling = _most_gain(len(rows), rules, node, work) if may_stop else np.inf
     while n_drawn < len(order) and n_searched < rules.max_features and to_beat < ceiling:
         if rules.max_features < len(order):
             other = n_drawn + _random_below(len(order) - n_drawn, work.random_state)
@@ -44,12 +46,14 @@ def search_node(
         is_constant = mark[0] < depth and work.path[mark[0]] == mark[1]
         if is_constant or depth < work.demands[column].least_depth:
             continue
-        if search_column(columns, column, rows, to_beat, rules, node, work):
+        if search_column(
+            columns, column, rows, least if rules.score_all else to_beat, rules, node, work
+        ):
             mark[0], mark[1] = depth, work.path[depth]
             continue
         n_searched += found.credit > 0  # constant columns, and chance levels, use up no draw
-        if gain_decides and found.valid:
-            to_beat = max(to_beat, found.gain + node.tie)
+        if gain_decides and found.valid and found.gain > to_beat:
+            to_beat = found.gain + node.tie
     work.least_gain[0] = _least_gain(order[:n_drawn], rules, node.tie, work)
     # Of the k best, each in turn replaces the choice with chance 1 / its rank: a fair draw.
     chosen = -1
@@ -58,7 +62,8 @@ def search_node(
         if column < 0:
             break
         chosen = column if rank == 0 or _random_below(rank + 1, work.random_state) == 0 else chosen
-        work.candidates[column].valid = rules.top_k == 1
+        if rules.top_k > 1:
+            work.candidates[column].score = -np.inf  # so that the next best is found
     return chosen
 
 

@@ -34,16 +34,19 @@ class Boosted(NamedTuple):
     curves: dict[str, Array]
 
 
-def boost(training: Training, loss: Loss, recipe: Recipe) -> Boosted:
+def learning_rows(training: Training, recipe: Recipe) -> tuple[Array, Array, np.random.Generator]:
+    """Those that teach, those held back for early stopping, and what draws the rest."""
     rng, rows = np.random.default_rng(recipe.random_state), training.rows
-    held = rows[:0]
-    if recipe.early_stopping is not None:
-        kept, left_out = training.splitter.of(rows).hold_out(recipe.validation_fraction, rng)
-        rows, held = rows[kept], rows[left_out]
-        if not len(held):
-            raise DtexpError(
-                "algo.early_stopping needs two rows, groups or times, to hold one back."
-            )
+    if recipe.early_stopping is None:
+        return rows, rows[:0], rng
+    kept, held = training.splitter.of(rows).hold_out(recipe.validation_fraction, rng)
+    if not len(held):
+        raise DtexpError("algo.early_stopping needs two rows, groups or times, to hold one back.")
+    return rows[kept], rows[held], rng
+
+
+def boost(training: Training, loss: Loss, recipe: Recipe) -> Boosted:
+    rows, held, rng = learning_rows(training, recipe)
     with boosting(training, rows, loss, recipe, rng) as booster:
         held_scores = np.repeat(booster.start[:, None], len(held), axis=1)
         trees, train_losses, valid_losses = [], [], []
@@ -161,6 +164,7 @@ class Booster:
             n_drawn = max(round(recipe.colsample * n_columns), 1)
             columns = np.sort(self.rng.choice(n_columns, n_drawn, replace=False))
         draws = self.rng.random(N_DRAWS * recipe.random_cuts)
+        self.last_drawn = weights, columns
 
         def pack(at: int) -> None:
             descent, curvature, _ = self.slopes[at]

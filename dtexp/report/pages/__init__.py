@@ -1,0 +1,1 @@
+"""Pages, each of which is one file that needs no other."""

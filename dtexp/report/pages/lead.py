@@ -1,0 +1,146 @@
+"""The first screen: what was learned, and how good it is, in plain words."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from dtexp.analysis.cutoffs import decision_figures
+from dtexp.errors import abridge, printable
+from dtexp.experiment.result import Result
+from dtexp.experiment.standing import Standing
+from dtexp.language import phrase, tr
+from dtexp.model import Model
+from dtexp.model.figures import size_text
+from dtexp.report.pages.tree import TreeView
+from dtexp.report.terms import cell, method_name, positive_of, term
+from dtexp.wording import figure, percent, plural
+
+SIZEABLE, MAIN = 0.02, 0.05  # shares: of the rows in a leaf worth naming; of a column's importance
+POOR_AUC, POOR_GAIN = 0.55, 0.02  # of the accuracy or the RMSE, over a constant's
+_MODELS = {
+    "one": phrase("A decision tree sorts the rows into {size}, each with its own answer."),
+    "mean": phrase("A random forest ({size}) averages the answers of its trees."),
+    "vote": phrase("A random forest ({size}) lets its trees vote."),
+    "sum": phrase("Boosting ({size}) adds up many small corrections."),
+    "points": phrase("A scorecard ({size}) adds up each row's points."),
+    "first": phrase("A list of rules ({size}) decides each row by the first rule that it meets."),
+}
+
+
+def learned(result: Result, model: Model | None, shares: dict[str, float]) -> str:
+    """`shares` are the columns' importances, the largest first."""
+    if model is None:
+        return tr(
+            "This is a baseline to compare with: {method}.",
+            method=method_name(result.job.config.algo.option),
+        )
+    if not model.tested_features:
+        return tr("The model found nothing to go by, and gives every row the same answer.")
+    size = plural(model.n_leaves, "group") if model.is_one_tree else size_text(model)
+    main = [name for name, share in shares.items() if share >= MAIN][:3] or list(shares)[:3]
+    words = tr(_MODELS[model.combination.kind], size=size)
+    return words + tr(" It goes mainly by {columns}.", columns=printable(abridge(main))) * bool(
+        main
+    )
+
+
+def extreme_leaf(view: TreeView, at: int) -> str:
+    """Of one of its trees, unless that has several classes."""
+    figures, leaves = view.figures, view.rules(at)
+    sizeable = (leaf for leaf in leaves if figures["train.coverage"][leaf[1]] >= SIZEABLE)
+    if not view.is_scale or len(leaves) < 2 or not (leaf := next(sizeable, None)):
+        return ""
+    (number, rule), rates = view.rule(at, leaf[0]), figures["train.rate"][[leaf[1], 0]]
+    words = phrase(
+        "The highest sizeable group is leaf {leaf}, where {rule}. Its {rows} have a mean of "
+        "{rate}, against {overall} overall."
+    )
+    if view.legend:
+        words = phrase(
+            "Of the sizeable groups, leaf {leaf} has the most {positive}, where {rule}: {rate} of "
+            "its {rows}, against {overall} overall."
+        )
+    rate, overall = map(percent if view.legend else figure, rates)
+    rows = plural(round(figures["train_rows"][leaf[1]]), "training row")
+    return tr(
+        words,
+        leaf=number,
+        rule=rule,
+        rows=rows,
+        rate=rate,
+        overall=overall,
+        positive=printable(positive_of(view.chosen)),
+    )
+
+
+def quality(result: Result, standing: Standing) -> str:
+    return "".join(_quality(result, standing)).strip()
+
+
+def _quality(result: Result, standing: Standing) -> Iterator[str]:
+    part, job, base = "test" if len(result.folds) else "train", result.job, result.baseline
+    scores = {
+        name: standing.metrics.get(f"{part}/{name}", np.nan)
+        for name in ("roc_auc", "accuracy", "rmse")
+    }
+    where = (
+        tr("On rows that it did not learn from")
+        if len(result.folds)
+        else tr("On its own training rows")
+    )
+    positive = printable(job.data.positive)
+    if not job.data.classes:
+        is_poor = scores["rmse"] > (1 - POOR_GAIN) * base["rmse"]
+        yield tr(
+            "{where}, its typical error (RMSE) is {error}; always predicting the mean gives "
+            "{constant}.",
+            where=where,
+            error=cell("amount", scores["rmse"]),
+            constant=figure(base["rmse"]),
+        )
+    else:
+        is_poor = scores["accuracy"] < base["accuracy"] + POOR_GAIN
+        yield tr(
+            "{where}, it is right {share} of the time; always giving one answer is right "
+            "{constant} of the time.",
+            where=where,
+            share=percent(scores["accuracy"]),
+            constant=percent(base["accuracy"]),
+        )
+    if job.positive is not None and not np.isnan(scores["roc_auc"]):
+        is_poor, flagged = scores["roc_auc"] < POOR_AUC, decision_figures(standing)[part]
+        yield tr(
+            " Given one row of {positive} and one other, it puts them in the right order {share} "
+            "of the time; chance gives 50%.",
+            positive=positive,
+            share=percent(scores["roc_auc"]),
+        )
+        yield tr(
+            " It flags {share} of the rows, which catches {caught} of {positive}.",
+            share=percent(flagged["share_flagged"]),
+            caught=percent(flagged["positives_caught"]),
+            positive=positive,
+        )
+    if is_poor:
+        yield tr(" That is little or no better than guessing.")
+    if not len(result.folds):
+        yield tr(" Nothing was tested, so expect less on new rows.")
+
+
+def tiles(result: Result, standing: Standing) -> list[tuple[str, str]]:
+    """A few figures, each with its name."""
+    job, part = result.job, "test" if len(result.folds) else "train"
+    usual = (
+        ["roc_auc", "ks", "accuracy"]
+        if job.positive is not None
+        else ["accuracy", "roc_auc"]
+        if job.data.classes
+        else ["rmse", "r2"]
+    )
+    found = [
+        (cell(term(name).kind, standing.metrics.get(f"{part}/{name}")), term(f"{part}_{name}").name)
+        for name in list(dict.fromkeys([job.metric, *usual]))[:3]
+    ]
+    if (model := standing.model) and model.is_one_tree:
+        found.append((f"{model.n_leaves:,}", tr("leaves")))
+    return [*found, (f"{len(job.plan.final_rows):,}", term("train_rows").name)]
