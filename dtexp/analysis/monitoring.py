@@ -177,9 +177,7 @@ def _unchecked(checks: pd.DataFrame) -> list[str]:
     ]
     lines = []
     for is_new, own in skipped.groupby(skipped["before"].isna()):
-        names = tr(" and ").join(
-            own["measure"].replace("actual", tr("actual against expected")).unique()
-        )
+        names = ", ".join(own["measure"].replace("actual", tr("actual against expected")).unique())
         why = tr("too few rows have each outcome")
         if is_new:
             why = tr(

@@ -96,9 +96,7 @@ def _file(stored: "StoredRun", name: str) -> "Path | None":
 def _read(path: "Path") -> "pd.DataFrame":
     import pandas as pd
 
-    return pd.read_csv(
-        path, float_precision="round_trip", dtype={"first_time": str, "last_time": str}
-    )
+    return pd.read_csv(path, dtype={"first_time": str, "last_time": str})
 
 
 def _counted_rules(stored: "StoredRun", model: "Model", options: Any) -> "pd.DataFrame":

@@ -45,7 +45,8 @@ class Boosting(Ensemble):
     ) -> Rounds:
         """Its rounds again, on the data that `fit` had."""
         model = self.model_
-        settings = self._checked_settings() | model.chosen | {"random_state": model.origin.seed}
+        settings = self._checked_settings()
+        settings |= model.chosen | {"random_state": model.origin.seed}
         training = self._read_training(X, y, sample_weight, groups, times, model.origin.seed)
         loss = loss_for(training.schema, settings["loss"])
         return replay_rounds(training, loss, choose(training, loss, settings).recipe, model.trees)

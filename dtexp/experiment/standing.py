@@ -14,7 +14,7 @@ from dtexp.jit import Array
 from dtexp.model import Model
 from dtexp.model.decision import Decision
 
-EVERY_SIZE_UP_TO, SIZE_RATIO = 32, 1.3  # leaves; and past that, between one size and the next
+EVERY_SIZE_UP_TO, N_LARGER = 32, 8  # leaves; and how many sizes past that
 LARGEST_OTHER, LARGEST_SMALLER = 500, 5000  # leaves of a tree above, or below, the chosen one
 MOST_ESTIMATES = 2_000_000  # rows × classes, for a tree that is not dense
 MOST_DOTS = 600  # of a regression's rows
@@ -60,12 +60,11 @@ def other_sizes(model: Model | None, n_rows: int) -> list[int]:
     if not model.tree.is_dense and n_rows * model.tree.width > MOST_ESTIMATES:
         return []
     sizes = np.unique(model.pruned.steps.n_leaves)
-    sizes = sizes[sizes <= np.clip(model.n_leaves, LARGEST_OTHER, LARGEST_SMALLER)].tolist()
-    kept: list[int] = []
-    for size in sizes:
-        if size <= EVERY_SIZE_UP_TO or size == sizes[-1] or size >= SIZE_RATIO * max([0, *kept]):
-            kept.append(size)
-    return [size for size in kept if size != model.n_leaves]
+    sizes = sizes[sizes <= np.clip(model.n_leaves, LARGEST_OTHER, LARGEST_SMALLER)]
+    if len(large := sizes[sizes > EVERY_SIZE_UP_TO]) > N_LARGER:
+        spread = np.searchsorted(large, np.geomspace(large[0], large[-1], N_LARGER).round())
+        sizes = np.union1d(sizes[sizes <= EVERY_SIZE_UP_TO], large[spread])
+    return sizes[sizes != model.n_leaves].tolist()
 
 
 def try_sizes(

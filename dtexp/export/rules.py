@@ -40,9 +40,7 @@ def rules_table(
         counted = labels if positive is None else np.full(tree.n_nodes, positive)
         columns["prediction"] = [tree.schema.classes[label] for label in labels[leaves]]
         name = "probability" if positive is None else f"p_{tree.schema.classes[positive]}"
-        columns[name] = tree.by_blocks(
-            lambda nodes: tree.estimate_at(nodes)[np.arange(len(nodes)), counted[nodes]]
-        )[leaves]
+        columns[name] = tree.estimates_of(counted)[leaves]
     for part, sample in samples.items():
         rate = "mean" if counted is None else "precision" if positive is None else "positive_rate"
         figures = Rates.on(sample, tree, counted).figures(

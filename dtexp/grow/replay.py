@@ -67,7 +67,7 @@ def replay(grower: Grower, cases: Cases, fitted: Tree, wanted: Array | None = No
     Raises an error if the cases do not give the fitted tree.
     """
     fitted = fitted.collapse(np.zeros(fitted.n_nodes, bool))
-    is_wanted = np.isin(np.arange(fitted.n_nodes), wanted) | (wanted is None)
+    is_wanted = np.isin(nodes := np.arange(fitted.n_nodes), nodes if wanted is None else wanted)
     seen: dict[int, tuple[Array, Array, Array, float]] = {}
 
     def watch(node: int, work: Workspace) -> None:

@@ -97,6 +97,10 @@ class Sheet:
                 self._widen(at, len(f"{value:,.0f}") + 3)
         self.row += 1
 
+    def total(self, name: str, column: int, value: float) -> None:
+        self.page.write_number(self.row, column, value, self._format(bold=True, num_format="0.000"))
+        self.line(name, bold=True)
+
     def _widen(self, at: int, width: float) -> None:
         if (width := min(max(width + 2, NARROWEST), WIDEST)) > self._widths.get(at, 0):
             self._widths[at] = width

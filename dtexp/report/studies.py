@@ -61,7 +61,7 @@ def matrix_exhibit(matrix: Matrix) -> Exhibit:
             level=LEVEL,
         )
     )
-    return Exhibit(tr(" and ").join(metrics), rows, (0,), notes)
+    return Exhibit(", ".join(metrics), rows, (0,), notes)
 
 
 def _width(rows: list[list[str]]) -> int:

@@ -34,7 +34,7 @@ def render(template: str, **values: object) -> str:
 
 
 def stamp() -> str:
-    return f"{datetime.datetime.now().astimezone():%Y-%m-%d %H:%M UTC%z} · dtexp {__version__}"
+    return f"{datetime.datetime.now().astimezone():%Y-%m-%d %H:%M %z} · dtexp {__version__}"
 
 
 @cache

@@ -55,7 +55,7 @@ def write_workbook(
 
 
 def _frame(sheet: Sheet, model: Model, table: pd.DataFrame, is_main: bool = False) -> None:
-    terms = [term(key, positive_of(model)) for key in table]
+    terms = [term(key, positive_of(model)) for key in table.columns]
     if model.schema.classes and "prediction" in table:  # a class is a label, even if it is a number
         terms[list(table).index("prediction")] = term("prediction")._replace(kind="text")
     sheet.table(terms, table.astype(object).to_numpy().tolist(), is_main)
@@ -65,7 +65,7 @@ def _in_order(model: Model, rules: pd.DataFrame) -> pd.DataFrame:
     """A tree's, the riskiest first, and with the long route of gaps last."""
     if not model.is_one_tree:
         return rules
-    keys = [key for key in ("train_positive_rate", f"p_{positive_of(model)}") if key in rules]
+    keys = [key for key in (f"p_{positive_of(model)}", "train_positive_rate") if key in rules]
     keys += ["prediction"] * model.schema.is_regression
     return rules.sort_values(keys, ascending=False, kind="stable")[
         [*rules.columns.drop("gaps"), "gaps"]
@@ -152,10 +152,7 @@ def _stability(sheet: Sheet, model: Model, tables: Tables, rules: pd.DataFrame |
         sheet.heading(tr("Training rows against test rows"))
         _frame(sheet, model, table)
         if model.combination.kind != "points":  # whose columns each have their own
-            sheet.cells(
-                ["text"] * (table.shape[1] - 1) + ["score"],
-                [tr("in all"), *[None] * (table.shape[1] - 2), table["psi"].sum()],
-            )
+            sheet.total(tr("in all"), table.shape[1] - 1, table["psi"].sum())
 
 
 def _among(keys: Iterable[str], table: pd.DataFrame) -> list[str]:

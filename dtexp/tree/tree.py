@@ -191,6 +191,12 @@ class Tree:
         self.add_estimates(Arrivals(rows, nodes, np.ones(len(nodes))), estimates)
         return estimates
 
+    def estimates_of(self, labels: Array) -> Array:
+        """Each node's probability of its own entry in `labels`."""
+        return self.by_blocks(
+            lambda nodes: self.estimate_at(nodes)[np.arange(len(nodes)), labels[nodes]]
+        )
+
     def add_estimates(self, arrivals: Arrivals, sums: Array) -> None:
         """For a tree that is not dense: add each arrival's share of its estimate to its row."""
         assert isinstance(self.tallies, ClassCounts)

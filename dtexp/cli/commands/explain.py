@@ -40,7 +40,7 @@ def perform(options: Any) -> None:
     checked(Scope(depth=options.depth, **parts), model)  # before the data is read
     job = stored_runs.job_again(stored, options)
     features, target, extras = job.training_part(job.plan.final_rows)
-    print(explain(model, features, target, options.depth, brief=not options.all, **parts, **extras))
+    print(explain(model, features, target, options.depth, brief=not options.all, **parts | extras))
 
 
 def _explain_row(stored: Any, model: Any, options: Any) -> None:

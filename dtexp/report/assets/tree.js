@@ -252,6 +252,8 @@ function showStep() {
   const step = $("slider").valueAsNumber;
   readStep(step);
   showBlocks(step);
+  const lead = document.querySelector(".lead");
+  lead.style.minHeight = `${lead.offsetHeight}px`; // or the slider would jump under the pointer
   $("slider").setAttribute("aria-valuetext", document.querySelector("[data-block=size]").textContent);
   $("reset").disabled = step === data.start;
   showDetails();

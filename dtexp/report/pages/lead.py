@@ -15,7 +15,8 @@ from dtexp.report.pages.tree import TreeView
 from dtexp.report.terms import cell, method_name, positive_of, term
 from dtexp.wording import figure, percent, plural
 
-SIZEABLE, MAIN = 0.02, 0.05  # shares: of the rows in a leaf worth naming; of a column's importance
+SIZEABLE, FEW_QUESTIONS = 0.03, 3  # of a group that is worth naming: its share, and its depth
+MAIN = 0.05  # of the importance
 POOR_AUC, POOR_GAIN = 0.55, 0.02  # of the accuracy or the RMSE, over a constant's
 _MODELS = {
     "one": phrase("A decision tree sorts the rows into {size}, each with its own answer."),
@@ -44,33 +45,23 @@ def learned(result: Result, model: Model | None, shares: dict[str, float]) -> st
     )
 
 
-def extreme_leaf(view: TreeView, at: int) -> str:
-    """Of one of its trees, unless that has several classes."""
-    figures, leaves = view.figures, view.rules(at)
-    sizeable = (leaf for leaf in leaves if figures["train.coverage"][leaf[1]] >= SIZEABLE)
-    if not view.is_scale or len(leaves) < 2 or not (leaf := next(sizeable, None)):
+def highest_group(view: TreeView, at: int) -> str:
+    """Among the large ones near the top of one of its trees, unless that has several classes."""
+    figures, shape = view.figures, view.shapes[at]
+    rates, shares = (figures[f"train.{key}"][shape.nodes] for key in ("rate", "coverage"))
+    is_near = view.models[at].tree.depths[shape.numbers] <= FEW_QUESTIONS
+    place = int(np.argmax(np.where(is_near & (shares >= SIZEABLE), rates, -np.inf)))
+    if not (view.is_scale and place):
         return ""
-    (number, rule), rates = view.rule(at, leaf[0]), figures["train.rate"][[leaf[1], 0]]
-    words = phrase(
-        "The highest sizeable group is leaf {leaf}, where {rule}. Its {rows} have a mean of "
-        "{rate}, against {overall} overall."
-    )
+    words = phrase("The mean is {overall} overall, and {rate} for the {rows} where {rule}.")
     if view.legend:
         words = phrase(
-            "Of the sizeable groups, leaf {leaf} has the most {positive}, where {rule}: {rate} of "
-            "its {rows}, against {overall} overall."
+            "The rate of {positive} is {overall} overall, and {rate} for the {rows} where {rule}."
         )
-    rate, overall = map(percent if view.legend else figure, rates)
-    rows = plural(round(figures["train_rows"][leaf[1]]), "training row")
-    return tr(
-        words,
-        leaf=number,
-        rule=rule,
-        rows=rows,
-        rate=rate,
-        overall=overall,
-        positive=printable(positive_of(view.chosen)),
-    )
+    rate, overall = map(percent if view.legend else figure, rates[[place, 0]])
+    rows = plural(round(figures["train_rows"][shape.nodes[place]]), "training row")
+    rule, positive = view.rule(at, place, is_brief=True)[1], printable(positive_of(view.chosen))
+    return tr(words, rule=rule, rows=rows, rate=rate, overall=overall, positive=positive)
 
 
 def quality(result: Result, standing: Standing) -> str:
@@ -117,8 +108,8 @@ def _quality(result: Result, standing: Standing) -> Iterator[str]:
         )
         yield tr(
             " It flags {share} of the rows, which catches {caught} of {positive}.",
-            share=percent(flagged["share_flagged"]),
-            caught=percent(flagged["positives_caught"]),
+            share=percent(float(flagged["share_flagged"])),
+            caught=percent(float(flagged["positives_caught"])),
             positive=positive,
         )
     if is_poor:

@@ -44,7 +44,7 @@ def run_report(
         view = TreeView(model, [own.model for own in standings if own.model], samples)
         for at, blocks in enumerate(sets):
             blocks |= _tree_blocks(result, standings, at, tables["pruning"], run_id)
-            blocks["extreme"] = lead.extreme_leaf(view, at)
+            blocks["extreme"] = lead.highest_group(view, at)
         tree = (
             view.data()
             | node_details(view, result.replay)

@@ -100,6 +100,10 @@ class TreeView:
         brief = condition.text(CARD_LEVELS, whole) if is_long else ""
         return Words(column, printable(tr(" or ").join(ways)), brief, len(ways) > 1)
 
+    @property
+    def shapes(self) -> list[Shape]:
+        return self._walked[2]
+
     @cached_property
     def places(self) -> Array:
         """Of the page's nodes, among those of the sequence."""
@@ -108,7 +112,7 @@ class TreeView:
     @cached_property
     def split_nodes(self) -> set[int]:
         """Those of the page that some tree splits."""
-        pairs = (zip(shape.nodes, shape.n_children, strict=True) for shape in self._walked[2])
+        pairs = (zip(shape.nodes, shape.n_children, strict=True) for shape in self.shapes)
         return {node for own in pairs for node, count in own if count}
 
     @cached_property
@@ -119,23 +123,20 @@ class TreeView:
     def figures(self) -> dict[str, Any]:
         """By the names that rules.csv has for them, for each of the page's nodes."""
         tree, positive, places = self._everything.tree, self.chosen.decision.positive, self.places
+        found, counted, rate = {}, None, "mean"
         if tree.schema.is_regression:
-            found, counted, rate = {"prediction": tree.estimate[places, 0]}, None, "mean"
+            found["prediction"] = tree.estimate[places, 0]
         else:
-            labels = self._everything.node_labels
-            counted = labels if positive is None else np.full(tree.n_nodes, positive)
-            name, rate = f"p_{positive_of(self.chosen)}", "positive_rate"
-            if positive is None:
-                name, rate = "probability", "precision"
-            own = tree.by_blocks(
-                lambda nodes: tree.estimate_at(nodes)[np.arange(len(nodes)), counted[nodes]]
-            )
-            found, counted = {name: own[places]}, counted[places]
+            labels, name, rate = self._everything.node_labels, "probability", "precision"
+            if positive is not None:
+                name, rate = f"p_{positive_of(self.chosen)}", "positive_rate"
+                labels = np.full(tree.n_nodes, positive)
+            found[name], counted = tree.estimates_of(labels)[places], labels[places]
         for part, traffic in self.traffic.items():
             figures = traffic.figures(places, counted)
             found |= {f"{part}_{key}": figures[key] for key in ("rows", "weight") if key in figures}
             found[f"{part}_{rate}"] = figures["rate"]
-            found |= {f"{part}_lift": figures["lift"]} if positive is not None else {}
+            found |= {f"{part}_lift": figures["lift"]} if "lift" in figures else {}
             found |= {f"{part}.{key}": figures[key] for key in ("rate", "coverage")}
         return found
 
@@ -155,22 +156,19 @@ class TreeView:
     @cached_property
     def _ranks(self) -> Array:
         """Rules are listed by this: the riskiest, or the highest, first; else by class and size."""
-        figures, model = self.figures, self.chosen
-        rate, size, estimate = (
-            np.nan_to_num(figures["train.rate"], nan=-1),
-            figures["train.coverage"],
-            next(iter(figures.values())),
-        )
-        keys = [-size, -estimate.round(12), -rate.round(12)]
-        if model.schema.is_regression:
-            keys.pop()
-        elif model.decision.positive is None:
-            keys = [-size, self._everything.node_labels[self.places]]
+        figures, estimates = self.figures, next(iter(self.figures.values()))
+        keys = [
+            -figures["train.coverage"],
+            -np.nan_to_num(figures["train.rate"]).round(12),
+            -estimates.round(12),
+        ]
+        if not self.is_scale:
+            keys[1:] = [self._everything.node_labels[self.places]]
         return np.argsort(np.lexsort(keys))
 
     def rules(self, at: int) -> list[tuple[int, int]]:
         """That tree's leaves in order: each one's place in its shape and in the page."""
-        shape = self._walked[2][at]
+        shape = self.shapes[at]
         leaves = (
             (place, node)
             for place, node in enumerate(shape.nodes)
@@ -178,7 +176,7 @@ class TreeView:
         )
         return sorted(leaves, key=lambda leaf: self._ranks[leaf[1]])
 
-    def rule(self, at: int, place: int) -> tuple[int, str]:
+    def rule(self, at: int, place: int, is_brief: bool = False) -> tuple[int, str]:
         """The number and the words of a node of that tree. The script joins words the same way."""
         _, words, shapes = self._walked
         shape, path, number = shapes[at], [], shapes[at].numbers[place]
@@ -187,8 +185,10 @@ class TreeView:
             path.append(words[shape.nodes[place]])
             place = int(np.searchsorted(ends, place))
         last = {own.column: own for own in reversed(path)}.values()
+        texts = ((is_brief and own.brief) or own.full for own in last)
         parts = (
-            f"({own.full})" if own.has_alternatives and len(last) > 1 else own.full for own in last
+            f"({text})" if own.has_alternatives and len(last) > 1 else text
+            for own, text in zip(last, texts, strict=True)
         )
         return number, tr(" and ").join(parts) or tr("all rows")
 
@@ -262,4 +262,5 @@ class TreeView:
         gaps = np.nan_to_num(rates - rates[0])
         sizeable = gaps[shares >= 0.01]
         ends = np.where(gaps > 0, sizeable.max(initial=0), -sizeable.min(initial=0))
-        return np.clip(gaps / np.where(ends > 0, ends, np.abs(gaps).max() or 1), -1, 1)
+        ends = np.where(ends > 0, ends, np.abs(gaps).max() or 1)
+        return np.sign(gaps) * np.minimum(np.abs(gaps) / ends, 1) ** 0.6  # so that small gaps show

@@ -82,12 +82,15 @@ def cut_table(
     if criterion.by_ratio:
         figures[tr("gain ratio")] = cuts.gain / cuts.split_info
     is_allowed = np.minimum(left.weight, right.weight) >= least_cases - WEIGHT_TIE
-    best = int(
-        np.argmax(np.where(is_allowed, cuts.gain / (np.abs(cuts.gain).max() or 1), -2).round(9))
-    )
+    gains = np.where(is_allowed, cuts.gain / (np.abs(cuts.gain).max() or 1), -2).round(9)
+    best = int(np.argmax(gains))
     rows = [[tr("cut"), tr("left cases"), tr("right cases"), *figures, ""]]
     for at, condition in enumerate(cuts.conditions):
-        note = tr("too few cases") if not is_allowed[at] else tr("← most gain") * (at == best)
+        note = (
+            tr("too few cases")
+            if not is_allowed[at]
+            else tr("← most gain") * bool(gains[at] == gains[best])
+        )
         sizes = cases(left.weight[at]), cases(right.weight[at])
         rows.append(
             [condition.text(8), *sizes, *(exact(own[at]) for own in figures.values()), note]
