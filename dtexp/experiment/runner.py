@@ -21,14 +21,7 @@ from dtexp.experiment.notices import data_notices, decision_notices, learner_not
 from dtexp.experiment.result import Result, prediction_table
 from dtexp.experiment.scores import Predictions, score, summarised
 from dtexp.experiment.stability import Shape, stability
-from dtexp.experiment.standing import (
-    Standing,
-    Trial,
-    other_sizes,
-    stakes_of,
-    standing_of,
-    try_sizes,
-)
+from dtexp.experiment.standing import Standing, other_sizes, other_standings, stakes_of
 from dtexp.experiment.tuning import fit_tuned
 from dtexp.experiment.typical import typical_predictions, with_cutoff
 from dtexp.jit import Array
@@ -61,7 +54,7 @@ class Fold(NamedTuple):
     unseen: dict[str, int]
     shape: Shape | None
     tuning: pd.DataFrame | None
-    trials: list[Trial]
+    fitted: Fitted | None  # if other sizes of its tree are to be scored
 
 
 def run_job(
@@ -93,7 +86,7 @@ def run_job(
         def test(at: int) -> Fold:
             split = plan.splits[at]
             fitted = final if plan.tests_final else _fit_fold(job.learning, split[0], n_jobs)
-            return _test(job, split, fitted, others if at < n_once else [])
+            return _test(job, split, fitted, keeps_fit=bool(others) and at < n_once)
 
         folds = []
         for fold in map_threads(test, range(len(plan.splits)), n_at_once):
@@ -160,7 +153,7 @@ def run_job(
     metrics = {name: float(value) for name, value in metrics.items() if not np.isnan(value)}
     stakes = stakes_of(job, "train", plan.final_rows, on_training) if on_training else {}
     stakes |= stakes_of(job, "test", plan.tested_rows, predictions) if once else {}
-    trained_others = try_sizes(job.learning, final, others, plan.final_rows)
+    fits = [fold.fitted for fold in once if fold.fitted]
     return Result(
         job,
         model,
@@ -168,10 +161,7 @@ def run_job(
         table,
         constant.means,
         Standing(model, final.decision, metrics, tested.pooled, stakes, typical),
-        [
-            standing_of(job, own, [fold.trials[at] for fold in once])
-            for at, own in enumerate(trained_others)
-        ],
+        other_standings(job, final, fits, others, n_threads),
         block_scores(job, parts) if parts and job.config.eval.name != "cv" else None,
         list(dict.fromkeys(notices)),
         replay,
@@ -248,7 +238,7 @@ def _baseline(job: Job, split: Split) -> Predictions:
     return Predictions(truth[test], predicted, probabilities, weights_of(job, test))
 
 
-def _test(job: Job, split: Split, fitted: Fitted, sizes: list[int]) -> Fold:
+def _test(job: Job, split: Split, fitted: Fitted, keeps_fit: bool) -> Fold:
     train, test = split
     features, model = job.data.features.take(test), fitted.model
     facts = {
@@ -261,5 +251,12 @@ def _test(job: Job, split: Split, fitted: Fitted, sizes: list[int]) -> Fold:
     unseen = model.schema.count_unseen(features) if model else {}
     shape = Shape.of(model) if model and model.is_one_tree else None
     predictions, constant = predict(job, fitted, test, features), _baseline(job, split)
-    trials = try_sizes(job, fitted, sizes, train, test)
-    return Fold(predictions, constant, facts | fitted.choice, unseen, shape, fitted.tuning, trials)
+    return Fold(
+        predictions,
+        constant,
+        facts | fitted.choice,
+        unseen,
+        shape,
+        fitted.tuning,
+        fitted if keeps_fit else None,
+    )

@@ -1,7 +1,9 @@
 """How a run's model fares, and the other trees of its pruning sequence."""
 
-from collections.abc import Sequence
+import operator
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,10 +15,12 @@ from dtexp.experiment.typical import with_cutoff
 from dtexp.jit import Array
 from dtexp.model import Model
 from dtexp.model.decision import Decision
+from dtexp.parallel import map_threads
 
 EVERY_SIZE_UP_TO, N_LARGER = 32, 8  # leaves; and how many sizes past that
 LARGEST_OTHER, LARGEST_SMALLER = 500, 5000  # leaves of a tree above, or below, the chosen one
 MOST_ESTIMATES = 2_000_000  # rows × classes, for a tree that is not dense
+ROWS_WORTH_THREADS = 100_000
 MOST_DOTS = 600  # of a regression's rows
 
 
@@ -67,14 +71,31 @@ def other_sizes(model: Model | None, n_rows: int) -> list[int]:
     return sizes[sizes != model.n_leaves].tolist()
 
 
-def try_sizes(
+def other_standings(
+    job: Job, final: Fitted, folds: Sequence[Fitted], sizes: Sequence[int], n_threads: int
+) -> list[Standing]:
+    """`folds` are the fits of the plan's first splits."""
+    if not sizes:
+        return []
+    work: list[Callable[[], list[Trial]]] = [
+        partial(_try_sizes, job.learning, final, sizes, job.plan.final_rows)
+    ]
+    work += (
+        partial(_try_sizes, job, own, sizes, *split)
+        for own, split in zip(folds, job.plan.splits, strict=False)
+    )
+    n_threads = n_threads if len(job.data.truth) >= ROWS_WORTH_THREADS else 1
+    trials = map_threads(operator.call, work, n_threads)
+    return [_standing_of(job, trained, tests) for trained, *tests in zip(*trials, strict=True)]
+
+
+def _try_sizes(
     job: Job, fitted: Fitted, sizes: Sequence[int], learned: Array, tested: Array | None = None
 ) -> list[Trial]:
     """On the `tested` rows, or else on the `learned` ones. A fold that has no tree of a size takes
     the next smaller one, or its smallest.
     """
-    if not (sizes and fitted.model):
-        return []
+    assert fitted.model is not None
     data, model = job.data, fitted.model
     part, rows = ("train", learned) if tested is None else ("test", tested)
     features = data.training_features(rows) if tested is None else data.features.take(rows)
@@ -100,7 +121,7 @@ def try_sizes(
     return [trials[step] for step in steps]
 
 
-def standing_of(job: Job, trained: Trial, tests: Sequence[Trial]) -> Standing:
+def _standing_of(job: Job, trained: Trial, tests: Sequence[Trial]) -> Standing:
     parts = [each.stakes["test"] for each in tests]
     summary = summarised(parts, job.decision, [each.scores for each in tests])
     metrics = {f"train/{name}": value for name, value in trained.scores.items()}

@@ -6,7 +6,9 @@ from dtexp.jit import Array
 from dtexp.model.model import Model
 from dtexp.tree.pruned import Steps
 
-MOST_NODES, MOST_CANDIDATES = 127, 6000  # whose searches a report keeps; nodes × columns
+# Whose searches a report keeps: every node of a small tree, and so many of a larger one.
+SMALL_TREE, HEAVIEST = 127, 31
+MOST_CANDIDATES = 20_000  # nodes × columns
 
 
 def origins(steps: Steps) -> Array:
@@ -33,11 +35,12 @@ def origins(steps: Steps) -> Array:
 def main_nodes(model: Model) -> Array:
     """Grown nodes: all of a small tree, else those of the chosen one, the heaviest first."""
     steps, nodes = model.pruned.steps, model.pruned.steps.nodes
-    most = int(np.clip(MOST_CANDIDATES // len(nodes.schema.features), 3, MOST_NODES))
+    most = int(np.clip(MOST_CANDIDATES // len(nodes.schema.features), 3, SMALL_TREE))
     kept = nodes.remaining(np.zeros(nodes.n_nodes, bool))
     if len(kept) <= most:
         return kept
     kept = origins(steps)[steps.nodes_at(model.pruned.chosen)]
+    most = most if len(kept) <= most else min(most, HEAVIEST)
     is_main = np.zeros(nodes.n_nodes)
     is_main[kept[np.argsort(-nodes.weight[kept], kind="stable")[:most]]] = 1
     return np.flatnonzero(nodes.sum_subtrees(is_main))

@@ -1,6 +1,7 @@
 """Numbers, tables and trees as plain text."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 
 import numpy as np
 from rich.cells import cell_len
@@ -69,8 +70,11 @@ def tree_lines(model: Model, most_nodes: int, most_levels: int = MOST_LEVELS) ->
 
 def text_width(text: str, size: float) -> float:
     """In pixels, at most, in any of the usual sans-serif fonts."""
-    is_full = (each in "MWmw@%≤≥<>=+→…" or cell_len(each) > 1 or each > "\u036f" for each in text)
-    return size * sum(
-        1.05 if full else 0.8 if each.isupper() else 0.64
-        for each, full in zip(text, is_full, strict=True)
+    return size * sum(map(_ems, text))
+
+
+@cache
+def _ems(letter: str) -> float:
+    return (
+        1.05 if letter in "MWmw@%<>=+" or letter > "\u036f" else 0.8 if letter.isupper() else 0.64
     )

@@ -7,6 +7,7 @@ from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import mlflow.pyfunc
 from mlflow.models import ModelSignature
@@ -21,7 +22,11 @@ _ENGINE = ("*.py", "settings/**/*.py", "tree/**/*.py", "cells/**/*.py", "model/*
 
 
 def write_mlflow_model(model: Model, model_json: Path, folder: Path) -> None:
-    with warnings.catch_warnings():
+    # The pins are the installed versions, and MLflow would read every package to confirm that.
+    unchecked = patch(
+        "mlflow.utils.environment.warn_dependency_requirement_mismatches", create=True
+    )
+    with warnings.catch_warnings(), unchecked:
         warnings.simplefilter("ignore")  # MLflow asks for an example row: someone's data
         mlflow.pyfunc.save_model(
             str(folder),
