@@ -11,7 +11,7 @@ from dtexp.config.composing import compose
 from dtexp.errors import as_typed
 from tests.tables import ROOT, blocks, commands_of, status_of
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("README*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 
 

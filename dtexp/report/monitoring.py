@@ -231,6 +231,8 @@ class MonitoringText:
     def _part_cells(self, part: str, positive: str, metric: str) -> list[str]:
         checks = self.found.checks[self.found.checks["part"] == part]
         columns = checks[(checks["kind"] == "column") & (checks["measure"] == "psi")]
+        dates = [own.name for own in self.model.columns if own.kind == "dates"]
+        columns = columns[~columns["subject"].isin(dates)]  # which a month has of its own
         worst = [
             f"{name} {psi:.2f}"
             for name, psi in columns.nlargest(1, "now")[["subject", "now"]].to_numpy()
@@ -249,7 +251,12 @@ class MonitoringText:
 
 
 def _change(own: Row) -> str:
-    return f"{own['bin']} {percent(own['before'])} → {percent(own['now'])}"
+    return tr(
+        "{bin} {before} → {now}",
+        bin=own["bin"],
+        before=percent(own["before"]),
+        now=percent(own["now"]),
+    )
 
 
 def _state(check: Row, alerts: bool) -> str:

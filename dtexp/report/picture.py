@@ -14,14 +14,14 @@ from dtexp.export.conditions import condition_into
 from dtexp.export.nodes import MOST_LEVELS, class_shares, counts_text, decision_at, verdict_text
 from dtexp.language import tr
 from dtexp.model import Model
-from dtexp.report.colours import GREY, Legend, legend_of
+from dtexp.report.colours import GREY, PALETTE, Legend, legend_of
 from dtexp.report.templates import render
-from dtexp.report.terms import positive_of
+from dtexp.report.terms import positive_name
 from dtexp.report.text import text_width, top_of
 from dtexp.wording import percent, plural
 
 MOST_NODES, SHOWN_LEVELS = 61, 8
-FONT, LINE_HEIGHT, WIDEST, BOX_TEXT = 12, 18, 1100, 250  # pixels, as are the next
+FONT, LINE_HEIGHT, WIDEST, BOX_TEXT = 12, 18, 1500, 220  # pixels, as are the next
 PADDING, GUTTER, MARGIN, INDENT, BAR_ROOM = 10, 28, 16, 18, 52
 # A number stays whole, as does a word of ordinary length.
 _UNBROKEN = re.compile(r"[-+]?\d[\d,.:e+\-%]{0,24} ?|[A-Za-z_]{1,18} ?|.")
@@ -113,7 +113,7 @@ def _box(model: Model, node: int, legend: Legend | None) -> Box:
         title, full = (
             condition.text(most, model.whole_columns) for most in (SHOWN_LEVELS, MOST_LEVELS)
         )
-    texts = {"title": title, "outcome": "", "detail": counts_text(tree, node, 3)}
+    texts = {"title": title, "outcome": "", "detail": counts_text(tree, node, len(PALETTE))}
     shares, colour, answer = [], GREY, verdict_text(model, node)
     if legend:
         own, label = class_shares(tree, node), decision_at(model, node)[0]
@@ -123,11 +123,11 @@ def _box(model: Model, node: int, legend: Legend | None) -> Box:
         if positive is not None:
             answer = printable((tree.schema.classes or ())[label])
             rate = tr(
-                "{share} {positive}",
+                "{positive}: {share}",
                 share=percent(own[positive]),
-                positive=printable(positive_of(model)),
+                positive=positive_name(model),
             )
-            texts["detail"] = f"{rate} ({texts['detail']})" if own.any() else texts["detail"]
+            texts["detail"] = f"{rate} [{texts['detail']}]" if own.any() else texts["detail"]
     if tree.is_leaf[node]:
         texts["outcome"] = tr("leaf {number} → {answer}", number=node, answer=answer)
     elif not legend:

@@ -11,7 +11,7 @@ from dtexp.export.tables import CELL_CHARACTERS, write_text
 from dtexp.report.terms import Kind, Term
 
 WIDEST, NARROWEST, LINE = 70, 11, 15  # characters; points
-FACT_COLUMNS = 7
+FACT_COLUMNS, COLUMNS_A_PAGE = 7, 12
 _NUMBER_FORMATS = {"count": "#,##0", "percent": "0.0%", "score": "0.000", "ratio": "0.00"}
 
 
@@ -21,11 +21,10 @@ class Sheet:
         self._formats: dict[str, Any] = {}
         self._widths: dict[int, float] = {}
         self.page.set_landscape()
-        self.page.fit_to_pages(1, 0)
 
     def _format(self, **style: Any) -> Any:
         if (key := repr(style)) not in self._formats:
-            self._formats[key] = self.book.add_format({"valign": "top"} | style)
+            self._formats[key] = self.book.add_format({"valign": "vcenter"} | style)
         return self._formats[key]
 
     def heading(self, text: str) -> None:
@@ -60,7 +59,11 @@ class Sheet:
                 first,
                 at,
                 name,
-                self._format(**style, align="left" if kind == "text" else "right"),
+                self._format(
+                    **style,
+                    align="left" if kind == "text" else "right",
+                    indent=int(kind == "text" and at > 0),
+                ),
             )
             self._widen(at, min(cell_len(name), NARROWEST + 5))
         self.page.set_row(
@@ -69,6 +72,8 @@ class Sheet:
         self.row += 1
         for cells in rows:
             self.cells([own.kind for own in terms], cells)
+        if len(terms) <= COLUMNS_A_PAGE:
+            self.page.fit_to_pages(1, 0)
         if is_main:
             self.page.freeze_panes(first + 1, 0)
             self.page.repeat_rows(first)
@@ -87,7 +92,7 @@ class Sheet:
                     self.row,
                     at,
                     text,
-                    self._format(text_wrap=True, indent=indent * (at == 0)),
+                    self._format(text_wrap=True, align="left", indent=1 if at else indent),
                 )
                 self._widen(at, cell_len(text) + 2 * indent * (at == 0))
             elif value is not None and math.isfinite(value):

@@ -130,7 +130,7 @@ def model_lines(result: Result) -> Iterator[str]:
     yield from method_lines(result)
     if model and model.is_one_tree:
         most = MOST_NODES if model.tree.n_nodes > WHOLE_NODES else WHOLE_NODES
-        yield from tree_lines(model, most, most_levels=4)
+        yield from tree_lines(model, most, most_levels=4, most_classes=4)
     elif model and model.is_readable:
         yield from listing_lines(model)
 

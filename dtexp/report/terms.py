@@ -4,11 +4,16 @@ import math
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
+from rich.cells import cell_len
+
+from dtexp.errors import printable
 from dtexp.language import ENGLISH, language, phrase, tr
 from dtexp.model import Model
 from dtexp.model.figures import pruning_method
 from dtexp.wording import cases, figure, percent
 
+SHORT = 16  # letters; a Chinese one counts as two
+_BARE_LABELS = "yes", "no", "true", "false", "y", "n", "t", "f", "+", "-", "是", "否"
 Kind = Literal["text", "count", "percent", "score", "ratio", "amount", "exact"]
 
 METHODS = {
@@ -147,7 +152,7 @@ def term(key: str, positive: object = "") -> Term:
             tr(known.name, positive=positive), known.kind, known.meaning and tr(known.meaning)
         )
     if key.startswith("p_"):
-        return Term(tr("probability of {positive}", positive=key[2:]), "percent")
+        return Term(tr("probability of {positive}", positive=positive or key[2:]), "percent")
     for pattern, words in _AFFIXES.items():
         before, after = pattern.split("{}")
         if key.startswith(before) and key.endswith(after):
@@ -199,6 +204,15 @@ def positive_of(model: Model | None) -> str:
     has_one = model and model.decision.positive is not None
     return (
         str((model.schema.classes or ())[model.decision.positive or 0]) if model and has_one else ""
+    )
+
+
+def positive_name(model: Model | None) -> str:
+    """For sentences and headings, in which a bare 1 or yes would say nothing."""
+    label, target = positive_of(model), model and model.profile and model.profile.target
+    is_bare = label.lower() in _BARE_LABELS or label.lstrip("+-").isdigit()
+    return printable(
+        f"{target} = {label}" if is_bare and target and cell_len(target) <= SHORT else label
     )
 
 

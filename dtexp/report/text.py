@@ -14,6 +14,7 @@ from dtexp.language import tr
 from dtexp.model import Model
 from dtexp.tree import Tree
 
+MOST_CLASSES = 32
 DEEPEST_INDENT = 40  # below this, lines give their depth as a number
 
 
@@ -42,7 +43,9 @@ def top_of(tree: Tree, most_nodes: int) -> Array:
     return opened
 
 
-def tree_lines(model: Model, most_nodes: int, most_levels: int = MOST_LEVELS) -> Iterator[str]:
+def tree_lines(
+    model: Model, most_nodes: int, most_levels: int = MOST_LEVELS, most_classes: int = MOST_CLASSES
+) -> Iterator[str]:
     """One line a node. Past `most_nodes`, the lightest subtrees are summed up in their root."""
     tree = model.tree
     opened, n_leaves = top_of(tree, most_nodes), tree.sum_leaves(1)
@@ -59,7 +62,7 @@ def tree_lines(model: Model, most_nodes: int, most_levels: int = MOST_LEVELS) ->
             if tree.depths[node] > DEEPEST_INDENT
             else ""
         )
-        yield f"{joint}{depth}{words}  [{counts_text(tree, node)}]"
+        yield f"{joint}{depth}{words}  [{counts_text(tree, node, most_classes)}]"
         children = tree.children(node) if opened[node] else range(0)
         for child in reversed(children[:most_nodes]):
             corner, bar = ("└─ ", "   ") if child == children[-1] else ("├─ ", "│  ")

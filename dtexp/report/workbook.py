@@ -16,7 +16,7 @@ from dtexp.model import Model
 from dtexp.model.figures import importances, size_text
 from dtexp.report.sheets import Sheet
 from dtexp.report.templates import stamp
-from dtexp.report.terms import SCORES, Term, positive_of, term
+from dtexp.report.terms import SCORES, Term, positive_name, positive_of, term
 from dtexp.report.text import top_of
 from dtexp.wording import plural
 
@@ -55,10 +55,13 @@ def write_workbook(
 
 
 def _frame(sheet: Sheet, model: Model, table: pd.DataFrame, is_main: bool = False) -> None:
-    terms = [term(key, positive_of(model)) for key in table.columns]
-    if model.schema.classes and "prediction" in table:  # a class is a label, even if it is a number
-        terms[list(table).index("prediction")] = term("prediction")._replace(kind="text")
+    terms = [_term(key, model) for key in table.columns]
     sheet.table(terms, table.astype(object).to_numpy().tolist(), is_main)
+
+
+def _term(key: str, model: Model) -> Term:
+    own, is_label = term(key, positive_name(model)), key == "prediction" and model.schema.classes
+    return own._replace(kind="text") if is_label else own
 
 
 def _in_order(model: Model, rules: pd.DataFrame) -> pd.DataFrame:
@@ -115,8 +118,8 @@ def _tree(sheet: Sheet, model: Model, rules: pd.DataFrame) -> None:
         top_of(tree, MOST_NODES),
         dict(zip(rules["leaf"], rules["prediction"], strict=True)),
     )
-    terms = [Term(tr("condition"), "text"), term("leaf"), term("prediction")]
-    terms += (term(key, positive_of(model)) for key in figures)
+    terms = [Term(tr("condition"), "text"), term("leaf"), _term("prediction", model)]
+    terms += (_term(key, model) for key in figures)
     sheet.table(terms, [])
     sheet.page.freeze_panes(1, 0)
     sheet.page.outline_settings(True, False)

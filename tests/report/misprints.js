@@ -10,6 +10,7 @@
   });
   const isReal = box => box.right - box.left > SLACK && box.bottom - box.top > SLACK;
   const root = document.documentElement;
+  for (const part of document.querySelectorAll("#rules, .row")) part.style.contentVisibility = "visible";
   if (document.body && root.scrollWidth > innerWidth) faults.push(`the page is ${root.scrollWidth} px wide`);
 
   const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);

@@ -12,12 +12,12 @@ function add(parent, tag, className = "", text = "") {
 
 // A cell is its text, or its text and its share of a bar.
 function fillTable(table, rows) {
-  const kinds = [...table.tHead.rows[0].cells].map(cell => cell.className), body = document.createElement("tbody");
+  const header = [...table.tHead.rows[0].cells], body = document.createElement("tbody");
   for (const cells of rows) {
     const row = add(body, "tr");
     cells.forEach((cell, at) => {
       if (Array.isArray(cell)) add(row, "td", "bar", cell[0]).style.setProperty("--share", cell[1]);
-      else add(row, "td", kinds[at], cell);
+      else add(row, "td", header[at].className, cell).dataset.name = header[at].textContent;
     });
   }
   table.tBodies[0].replaceWith(body);

@@ -1,38 +1,46 @@
 const WHOLE_NODES = 63, FIRST_NODES = 31, MOST_DRAWN = 600, MOST_PRINTED = 400, MOST_BRANCHES = 16;
 const LEAST_ZOOM = 0.72, WIDEST_BRANCH = 30, PAPER = { width: 700, height: 900, leastZoom: 0.5 };
-const FIELDS = ["column", "full", "brief", "hasAlternatives", "headline", "size", "share", "tone", "weights", "rank", "cells"];
 
 // `places` is the tree that the slider shows, breadth first. The rest outlives a change of size.
 let places, chosen = null, focused = null, zoom = null, wantsOutline = null, showsAllRules = false, isPrinting = false;
 let extent = { width: 1, height: 1 };
-const toggled = new Map();
+const toggled = new Map(), openAtFirst = new Set();
 
 function readStep(step) {
   const { nodes, children, hidden, numbers, answers = data.answers } = data.steps[step];
   places = nodes.map((id, at) => {
-    const place = { id, number: numbers?.[at] ?? at, answer: answers[id], hidden: hidden[at], depth: 0, below: [] };
-    FIELDS.forEach((field, index) => { place[field] = data.nodes[id][index]; });
-    return place;
+    const [column, full, brief, hasAlternatives, headline, size, share, tone, weights, rank, cells] = data.nodes[id];
+    return {
+      id, column, full, brief, hasAlternatives, headline, size, share, tone, weights, rank, cells,
+      number: numbers?.[at] ?? at, answer: answers[id], hidden: hidden[at], depth: 0, parent: null,
+    };
   });
   let next = 1;
   places.forEach((place, at) => {
     place.below = places.slice(next, next += children[at]);
     place.isLeaf = !place.below.length && !place.hidden;
-    for (const child of place.below) Object.assign(child, { parent: place, depth: place.depth + 1 });
+    for (const child of place.below) {
+      child.parent = place;
+      child.depth = place.depth + 1;
+    }
   });
   for (const place of [...places].reverse()) place.nLeaves = place.below.reduce((sum, child) => sum + child.nLeaves, 0) || 1;
   openHeaviest(places.length <= WHOLE_NODES ? Infinity : FIRST_NODES);
 }
 
 function openHeaviest(mostNodes) {
-  let count = 1;
-  for (const place of [...places].sort((one, other) => other.share - one.share || one.depth - other.depth)) {
-    place.opensAtFirst = !place.parent || (place.parent.opensAtFirst && count + place.below.length <= mostNodes);
-    if (place.opensAtFirst) count += place.below.length;
+  const closed = [places[0]];
+  openAtFirst.clear();
+  for (let count = 1; closed.length; ) {
+    const place = closed.sort((one, other) => one.share - other.share).pop();
+    if (place.parent && count + place.below.length > mostNodes) continue;
+    openAtFirst.add(place);
+    count += place.below.length;
+    closed.push(...place.below.filter(child => child.below.length));
   }
 }
 
-const isOpen = place => place.below.length > 0 && (toggled.get(place.id) ?? place.opensAtFirst);
+const isOpen = place => place.below.length > 0 && (toggled.get(place.id) ?? openAtFirst.has(place));
 const find = id => places.find(place => place.id === id);
 
 function pathTo(place) {
@@ -153,7 +161,7 @@ function zoomTo(factor, pointer) {
 // A large tree opens as far as can be read without panning.
 function drawToFit() {
   drawTree();
-  for (let most = Math.min(places.length, WHOLE_NODES) - 2; most >= 15 && isDrawing() && zoom === null && fittingZoom() < LEAST_ZOOM; most -= 4) {
+  for (let most = (places.length <= WHOLE_NODES ? places.length : FIRST_NODES) - 2; most >= 15 && isDrawing() && zoom === null && fittingZoom() < LEAST_ZOOM; most -= 4) {
     openHeaviest(most);
     drawTree();
   }
@@ -252,8 +260,6 @@ function showStep() {
   const step = $("slider").valueAsNumber;
   readStep(step);
   showBlocks(step);
-  const lead = document.querySelector(".lead");
-  lead.style.minHeight = `${lead.offsetHeight}px`; // or the slider would jump under the pointer
   $("slider").setAttribute("aria-valuetext", document.querySelector("[data-block=size]").textContent);
   $("reset").disabled = step === data.start;
   showDetails();
@@ -340,7 +346,11 @@ function listen() {
     drawRules();
     $("rules").querySelectorAll("button")[data.firstRules].focus();
   };
-  $("slider").oninput = showStep;
+  $("slider").oninput = () => {
+    const lead = document.querySelector(".lead");
+    lead.style.minHeight = `${lead.offsetHeight}px`; // or the slider would jump under the pointer
+    showStep();
+  };
   $("reset").onclick = () => { $("slider").value = data.start; showStep(); $("slider").focus(); };
   $("as-drawing").onclick = () => { wantsOutline = false; drawToFit(); };
   $("as-outline").onclick = () => { wantsOutline = true; drawTree(); };

@@ -12,7 +12,7 @@ from dtexp.language import phrase, tr
 from dtexp.model import Model
 from dtexp.model.figures import size_text
 from dtexp.report.pages.tree import TreeView
-from dtexp.report.terms import cell, method_name, positive_of, term
+from dtexp.report.terms import cell, method_name, positive_name, term
 from dtexp.wording import figure, percent, plural
 
 SIZEABLE, FEW_QUESTIONS = 0.03, 3  # of a group that is worth naming: its share, and its depth
@@ -60,7 +60,7 @@ def highest_group(view: TreeView, at: int) -> str:
         )
     rate, overall = map(percent if view.legend else figure, rates[[place, 0]])
     rows = plural(round(figures["train_rows"][shape.nodes[place]]), "training row")
-    rule, positive = view.rule(at, place, is_brief=True)[1], printable(positive_of(view.chosen))
+    rule, positive = view.rule(at, place, is_brief=True)[1], positive_name(view.chosen)
     return tr(words, rule=rule, rows=rows, rate=rate, overall=overall, positive=positive)
 
 
@@ -79,7 +79,7 @@ def _quality(result: Result, standing: Standing) -> Iterator[str]:
         if len(result.folds)
         else tr("On its own training rows")
     )
-    positive = printable(job.data.positive)
+    positive = positive_name(result.model) or printable(job.data.positive)
     if not job.data.classes:
         is_poor = scores["rmse"] > (1 - POOR_GAIN) * base["rmse"]
         yield tr(
@@ -101,13 +101,13 @@ def _quality(result: Result, standing: Standing) -> Iterator[str]:
     if job.positive is not None and not np.isnan(scores["roc_auc"]):
         is_poor, flagged = scores["roc_auc"] < POOR_AUC, decision_figures(standing)[part]
         yield tr(
-            " Given one row of {positive} and one other, it puts them in the right order {share} "
+            " Given one row of {positive} and one that is not, it ranks the first higher {share} "
             "of the time; chance gives 50%.",
             positive=positive,
             share=percent(scores["roc_auc"]),
         )
         yield tr(
-            " It flags {share} of the rows, which catches {caught} of {positive}.",
+            " It flags {share} of the rows, and so catches {caught} of those of {positive}.",
             share=percent(float(flagged["share_flagged"])),
             caught=percent(float(flagged["positives_caught"])),
             positive=positive,

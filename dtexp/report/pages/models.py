@@ -18,7 +18,7 @@ from dtexp.model.figures import importances
 from dtexp.report.charts import Plot, Series, as_number, as_percent, colour_at
 from dtexp.report.colours import BLUE, GREY, ORANGE, RED
 from dtexp.report.formats import Exhibit, with_bars
-from dtexp.report.terms import estimate_name, positive_of, rows_of, term
+from dtexp.report.terms import estimate_name, positive_name, positive_of, rows_of, term
 from dtexp.wording import figure
 
 MOST_COLUMNS, MOST_BINS = 20, 14
@@ -54,11 +54,18 @@ def column_exhibit(model: Model, table: pd.DataFrame, shares: dict[str, float]) 
         key = "mean_abs_contribution"
         sizes = table.set_index("feature")[key][names].tolist()
     rows = rows_of({"feature": list(map(printable, names)), key: sizes}, ("feature", key))
+    for row, size in zip(rows[1:], sizes, strict=True) if key != "impurity" else ():
+        row[1] = f"{size:,.{_places(sizes[0])}f}"
     return Exhibit("", with_bars(rows, 1, sizes))
 
 
+def _places(largest: float) -> int:
+    """The decimals that give the largest three digits."""
+    return max(2 - int(np.floor(np.log10(largest or 1))), 0)
+
+
 def contribution_note(model: Model) -> str:
-    positive = printable(positive_of(model))
+    positive = positive_name(model)
     if model.schema.is_regression:
         unit = tr("the prediction")
     elif model.combination.start:
@@ -88,7 +95,7 @@ def effect_exhibits(effects: pd.DataFrame) -> Iterator[Exhibit]:
             shown.assign(range=shown["range"].map(printable)), ("range", "share_of_rows")
         )
         values = shown["mean_contribution"].tolist()
-        places = max(2 - int(np.floor(np.log10(largest or 1))), 0)
+        places = _places(largest)
         for row, text in zip(
             rows,
             [tr("mean contribution"), *(f"{each:+z,.{places}f}" for each in values)],
@@ -109,7 +116,7 @@ def _figure_keys(*names: str) -> list[str]:
 
 
 def scorecard_blocks(model: Model, rules: pd.DataFrame) -> dict[str, Any]:
-    table, positive = reworded(rules, model, model.whole_columns), printable(positive_of(model))
+    table, positive = reworded(rules, model, model.whole_columns), positive_name(model)
     base, lines = int(table["points"].iloc[0]), table[1:-1]
     keys, largest = (
         ["range", "points", *_figure_keys("rows", "weight", "positive_rate")],
@@ -143,7 +150,7 @@ def scorecard_blocks(model: Model, rules: pd.DataFrame) -> dict[str, Any]:
         "scale": printable(f"{scale_text(model)}; {cutoff_text(model)}"),
         "points": Exhibit(
             "",
-            with_bars(rows, 2, -lines["points"], largest),
+            with_bars(rows, 2, lines["points"], largest),
             (0, 1),
             [tr("A gap or an unseen level that no line has scores 0.")],
         ),
@@ -158,7 +165,7 @@ def scorecard_blocks(model: Model, rules: pd.DataFrame) -> dict[str, Any]:
 
 
 def rule_list_blocks(model: Model, rules: pd.DataFrame) -> dict[str, Any]:
-    table, positive = reworded(rules, model, model.whole_columns), printable(positive_of(model))
+    table, positive = reworded(rules, model, model.whole_columns), positive_name(model)
     figures = _figure_keys("rows", "weight", "positive_rate", "lift", "cumulative_positives_caught")
     keys = ["rule", "conditions", "prediction", f"p_{positive_of(model)}", *figures]
     rows = rows_of(table.assign(prediction=table["prediction"].map(printable)), keys, positive)

@@ -1,9 +1,11 @@
 """A check of new rows as a page."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
 from dtexp.analysis.monitoring import ALL_ROWS, Monitoring
-from dtexp.errors import printable
+from dtexp.errors import abridge, printable
 from dtexp.language import tr
 from dtexp.model import Model
 from dtexp.report.charts import Plot, Series, as_number, as_percent, drawn
@@ -11,7 +13,7 @@ from dtexp.report.colours import BLUE, ORANGE
 from dtexp.report.formats import Exhibit, with_bars
 from dtexp.report.monitoring import MonitoringText, Row
 from dtexp.report.templates import render
-from dtexp.report.terms import positive_of
+from dtexp.report.terms import positive_name, positive_of
 from dtexp.wording import percent
 
 LENGTH, MOST_DISTRIBUTIONS, MOST_BINS = 10, 6, 14
@@ -25,13 +27,23 @@ def monitor_page(model: Model, found: Monitoring, file: str, facts: list[str]) -
         "monitor.html",
         title=tr("Is {file} like the rows that the model learned from?", file=printable(file)),
         facts=facts,
-        verdict=text.verdict(),
+        verdict=text.verdict() + "".join(_gist(found)),
         alerts=text.alert_lines(),
         notices=found.notices,
         exhibits=text.exhibits(),
         distributions=[_distribution(text, own) for own in moves[:MOST_DISTRIBUTIONS]],
         charts=list(map(drawn, _by_part(text))),
     )
+
+
+def _gist(found: Monitoring) -> Iterator[str]:
+    kinds = found.alerts["kind"]
+    if len(columns := found.alerts["subject"][kinds == "column"].unique()):
+        yield tr(" These columns have moved: {columns}.", columns=printable(abridge(columns, 6)))
+    if (~kinds.isin(["column", "outcome"])).any():
+        yield tr(" The model's answers have shifted.")
+    if (kinds == "outcome").any():
+        yield tr(" The outcomes are not what it leads one to expect.")
 
 
 def _distribution(text: MonitoringText, check: Row) -> Exhibit:
@@ -81,7 +93,7 @@ def _by_part(text: MonitoringText) -> list[Plot]:
             Series("", places, actual, ORANGE, "dots"),
         ]
         what, form = (
-            (tr("rate of {positive}", positive=positive), as_percent)
+            (tr("rate of {positive}", positive=positive_name(model)), as_percent)
             if positive
             else (tr("mean"), as_number)
         )

@@ -15,7 +15,7 @@ from dtexp.report.charts import Plot, Series, as_percent
 from dtexp.report.colours import BLUE, GREY, ORANGE, RED
 from dtexp.report.decision import decision_exhibit
 from dtexp.report.formats import Bar, Exhibit
-from dtexp.report.terms import cell, rows_of, term
+from dtexp.report.terms import cell, positive_name, rows_of, term
 from dtexp.wording import cases
 
 MOST_CLASSES = 30  # in the confusion matrix
@@ -39,7 +39,7 @@ def performance_blocks(result: Result, standing: Standing) -> Blocks:
     if job.positive is not None:
         decision, positive = (
             decision_exhibit(standing, job.data.classes),
-            printable(job.data.positive),
+            positive_name(result.model) or printable(job.data.positive),
         )
         blocks |= {"decision": decision.title, "flagged": decision._replace(title="")}
         blocks["cutoffs"] = _cutoffs(standing, positive)

@@ -22,7 +22,7 @@ from dtexp.report.pages.nodes import node_details
 from dtexp.report.pages.performance import performance_blocks
 from dtexp.report.pages.tree import TreeView
 from dtexp.report.templates import render
-from dtexp.report.terms import method_name, positive_of
+from dtexp.report.terms import method_name, positive_name
 from dtexp.wording import plural
 
 FIRST_RULES, MOST_WINDOWS = 60, 100  # on the screen, until all are asked for
@@ -78,7 +78,7 @@ def run_report(
         ],
         run=_reference(run_id),
         model=model,
-        positive=printable(positive_of(model)),
+        positive=positive_name(model),
         blocks=blocks,
         states=states,
         n_tiles=len(lead.tiles(result, result.standing)),

@@ -16,7 +16,7 @@ from dtexp.language import tr
 from dtexp.model import Model
 from dtexp.report.colours import Legend, legend_of
 from dtexp.report.formats import Exhibit
-from dtexp.report.terms import cell, positive_of, rows_of
+from dtexp.report.terms import cell, positive_name, positive_of, rows_of
 from dtexp.report.text import top_of
 from dtexp.tree import Tree
 from dtexp.wording import plural
@@ -143,7 +143,7 @@ class TreeView:
     @cached_property
     def _cells(self) -> list[list[str]]:
         keys = [key for key in self.figures if not key.startswith(("train.", "test."))]
-        return rows_of(self.figures, keys, positive_of(self.chosen))
+        return rows_of(self.figures, keys, positive_name(self.chosen))
 
     def _answers(self, model: Model) -> list[str]:
         """Of each of the page's nodes, by that model's decision."""
@@ -246,10 +246,10 @@ class TreeView:
         rates = self.figures["train.rate"].tolist()
         if self.legend is None:
             return [tr("mean {mean}", mean=cell("amount", own)) for own in rates]
-        names = [printable(positive_of(self.chosen))] * len(rates) if self.is_scale else answers
+        names = [positive_name(self.chosen)] * len(rates) if self.is_scale else answers
         pairs = zip(rates, names, strict=True)
         return [
-            tr("{share} {positive}", share=cell("percent", rate), positive=name) * (rate == rate)
+            tr("{positive}: {share}", share=cell("percent", rate), positive=name) * (rate == rate)
             for rate, name in pairs
         ]
 
