@@ -29,7 +29,7 @@ def unknown(kind: str, name: object, choices: Iterable[str]) -> DtexpError:
 def abridge(names: Iterable[object], most: int = 30) -> str:
     """Join names with commas, counting those past `most`."""
     listed = list(names)
-    shown, n_more = ", ".join(map(str, listed[:most])), len(listed) - most
+    shown, n_more = tr(", ").join(map(str, listed[:most])), len(listed) - most
     return tr("{some} and {count:,} more", some=shown, count=n_more) if n_more > 0 else shown
 
 

@@ -115,12 +115,21 @@ def _rate_checks(name: str, label: int, known: Known, before: Outcomes | None) -
         due = expit(logit(np.clip(expected, 1e-9, 1 - 1e-9)) + logit(old[0]) - logit(old[1]))
         if abs(due - expected) > OFF * min(due, 1 - due):
             yield Check("outcome", name, "corrected", old[0], due)
+        gain = _gain_by_sampling(known.cases, known.targets == label, actual)
         chance = drift.chance_of_share(
-            Shares.of_rate(due, before.size), Shares.of_rate(actual, known.cases.size)
+            Shares.of_rate(due, gain * before.size), Shares.of_rate(actual, gain * known.cases.size)
         )
         excess = abs(actual - due) / (LARGE_ERROR * min(due, 1 - due))
         check = check._replace(excess=excess, p_value=chance)
     yield check
+
+
+def _gain_by_sampling(cases: Cases, is_hit: Array, rate: float) -> float:
+    """Where a weight follows the class alone, a rare class's own rows say how sure its rate is."""
+    sides = np.unique(cases.weights[is_hit]), np.unique(cases.weights[~is_hit])
+    if cases.are_counts or any(len(own) != 1 for own in sides):
+        return 1.0
+    return float(cases.weights.sum() / ((1 - rate) * sides[0][0] + rate * sides[1][0]) / cases.size)
 
 
 def _ranking_checks(known: Known, label: int, tested: Tested) -> Iterator[Check]:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from dtexp.data import Dataset
+from dtexp.experiment.fitting import weights_of
 from dtexp.experiment.job import Job
 from dtexp.experiment.result import Result
 from dtexp.experiment.scores import Predictions
@@ -89,12 +90,15 @@ def samples(job: Job, model: Model) -> dict[str, Sample]:
     """The final model's training rows, and its test rows if it has any of its own."""
     plan = job.plan
 
-    def sample(data: Dataset, rows: Array) -> Sample:
+    def sample(data: Dataset, rows: Array, weights: Array) -> Sample:
         values = model.schema.encode(data.features.take(rows))
         targets = job.targets_for(model, data.truth[rows])
-        weights = data.weights_of(rows) if data.weight_name else None
-        return Sample(values, targets, weights, data.weight_kind != "relative")
+        own = weights if data.weight_name else None
+        return Sample(values, targets, own, data.weight_kind != "relative")
 
-    parts = {"train": sample(job.learning.data, plan.final_rows)}
-    parts |= {"test": sample(job.data, plan.splits[0][1])} if plan.tests_final else {}
+    parts = {
+        "train": sample(job.learning.data, plan.final_rows, job.data.weights_of(plan.final_rows))
+    }
+    for _, rows in plan.splits if plan.tests_final else ():
+        parts["test"] = sample(job.data, rows, weights_of(job, rows))
     return parts

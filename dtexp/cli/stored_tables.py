@@ -50,7 +50,10 @@ def workbook_of(stored: "StoredRun", model: "Model", options: Any) -> bytes:
         tables = {name: _read(path) for name, path in files.items() if path and path.stat().st_size}
     elif stored.plain_config:
         tables = _of_other_tree(stored, model, options)
-        lines.append(tr("This is not the tree that the run chose."))
+        lines = [
+            tr("This is not the tree that the run chose."),
+            *(tr("Of the chosen tree: ") + own for own in lines),
+        ]
     if "scores" in tables:
         tables["scores"] = tables["scores"].sort_values("chosen", ascending=False)[:1]
     else:
@@ -69,7 +72,7 @@ def _facts(stored: "StoredRun", model: "Model") -> dict[str, str]:
 
     from dtexp.report.terms import method_name
 
-    facts = {tr("Run"): stored.title}
+    facts = {tr("Source"): stored.title}
     if plain := stored.plain_config:
         dataset, parts = (
             plain["dataset"],

@@ -76,6 +76,12 @@ def decision_notices(job: Job, decision: Decision, typical: Predictions) -> Iter
                 advice=advice,
             )
         )
+    elif flagged > 1 - 1e-9 and not wanted:
+        yield tr(
+            "The model always predicts {positive}. Set cutoff.share, or weigh it less: class "
+            "weights and costs multiply.",
+            positive=positive,
+        )
     elif wanted and abs(flagged - wanted) > NEAR_SHARE * min(wanted, 1 - wanted):
         yield (
             tr(

@@ -80,8 +80,8 @@ def run_job(
         if sizes.get("tree/nodes", 0) > LARGE_MODEL or n_estimates > MANY_ESTIMATES:
             n_at_once, n_jobs = 1, n_threads
 
-        others = [other_size] if other_size else other_sizes(model, len(plan.final_rows))
         n_once = len(plan.splits) // plan.repeats
+        others = [other_size] if other_size else other_sizes(model, len(plan.final_rows), n_once)
 
         def test(at: int) -> Fold:
             split = plan.splits[at]
@@ -117,7 +117,6 @@ def run_job(
     once = folds[:n_once]
     predictions = Predictions.pooled([fold.predictions for fold in once]) if once else on_training
     assert predictions is not None
-    unseen = sum((Counter(fold.unseen) for fold in once), Counter[str]())
     notices = [*job.data.notices, *data_notices(job), *plan.notices]
     notices += learner_notices(job, final.learner)
     if on_training and typical and job.positive is not None:
@@ -130,12 +129,7 @@ def run_job(
             metrics["cutoff/probability"] = final.decision.cutoff
         notices += decision_notices(job, final.decision, typical)
     if model:
-        tested_rows = job.data.features.take(plan.splits[0][1] if plan.tests_final else [])
-        notices += model_notices(job, model)
-        notices += scoring_notices(
-            model, {}, model.schema.count_new_gaps(tested_rows), tr("Test rows")
-        )
-        notices += scoring_notices(model, unseen, {}, tr("Test rows"))
+        notices += [*model_notices(job, model), *_testing_notices(job, model, once)]
     notices += [
         str(warning.message).strip().partition("\n")[0]
         for warning in caught
@@ -169,6 +163,15 @@ def run_job(
         _tuning_table(final, folds),
         prediction_table(job, parts) if job.config.eval.settings.get("save_predictions") else None,
     )
+
+
+def _testing_notices(job: Job, model: Model, folds: list[Fold]) -> list[str]:
+    rows = job.data.features.take(job.plan.splits[0][1] if job.plan.tests_final else [])
+    unseen = sum((Counter(fold.unseen) for fold in folds), Counter[str]())
+    return [
+        *scoring_notices(model, {}, model.schema.count_new_gaps(rows), tr("Test rows")),
+        *scoring_notices(model, unseen, {}, tr("Test rows")),
+    ]
 
 
 def _fit_final(job: Job, n_jobs: int) -> Final:

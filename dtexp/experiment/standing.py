@@ -20,6 +20,7 @@ from dtexp.parallel import map_threads
 EVERY_SIZE_UP_TO, N_LARGER = 32, 8  # leaves; and how many sizes past that
 LARGEST_OTHER, LARGEST_SMALLER = 500, 5000  # leaves of a tree above, or below, the chosen one
 MOST_ESTIMATES = 2_000_000  # rows × classes, for a tree that is not dense
+MOST_TRIALS, MOST_NODES_HELD = 2000, 3_000_000  # sizes × folds; over all the folds
 ROWS_WORTH_THREADS = 100_000
 MOST_DOTS = 600  # of a regression's rows
 
@@ -57,18 +58,22 @@ def stakes_of(job: Job, part: str, rows: Array, predictions: Predictions) -> dic
     return {part: predictions, f"{part}_amount": predictions._replace(weights=amounts)}
 
 
-def other_sizes(model: Model | None, n_rows: int) -> list[int]:
+def other_sizes(model: Model | None, n_rows: int, n_folds: int) -> list[int]:
     """Of the trees that are scored beside the chosen one: every small one, and fewer further up."""
     if not (model and model.is_one_tree):
         return []
     if not model.tree.is_dense and n_rows * model.tree.width > MOST_ESTIMATES:
+        return []
+    if model.pruned.steps.nodes.n_nodes * n_folds > MOST_NODES_HELD:
         return []
     sizes = np.unique(model.pruned.steps.n_leaves)
     sizes = sizes[sizes <= np.clip(model.n_leaves, LARGEST_OTHER, LARGEST_SMALLER)]
     if len(large := sizes[sizes > EVERY_SIZE_UP_TO]) > N_LARGER:
         spread = np.searchsorted(large, np.geomspace(large[0], large[-1], N_LARGER).round())
         sizes = np.union1d(sizes[sizes <= EVERY_SIZE_UP_TO], large[spread])
-    return sizes[sizes != model.n_leaves].tolist()
+    sizes = sizes[sizes != model.n_leaves]
+    count = min(len(sizes), MOST_TRIALS // (n_folds + 1))
+    return sizes[np.linspace(0, len(sizes) - 1, count).round().astype(int)].tolist()
 
 
 def other_standings(

@@ -38,6 +38,10 @@ def points_table(
     return table.astype({"points": np.int64})
 
 
+def scale_and_cutoff(model: Model) -> str:
+    return tr("{scale}; {cutoff}", scale=scale_text(model), cutoff=cutoff_text(model))
+
+
 def scale_text(model: Model) -> str:
     given, classes = model.origin.params, model.schema.classes or ()
     keys = "base_score", "base_odds", "points_to_double"

@@ -102,8 +102,19 @@ def teach(training: Training, settings: Mapping[str, Any]) -> Lesson:
         rules = Rules(min_samples_leaf=2.0, max_features=max(n_drawn, 1))
         bagging = Bagging(training, FOREST_TREES, True, Combination("mean"), seed, n_jobs)
         forest, _ = bagging.grow(replace(grower, rules=rules), False)
-        estimates += FOREST_SHARE * (estimates_of(forest, bagging.combination) - estimates)
+        votes = estimates_of(forest, bagging.combination)
+        if training.width > 1 and np.ptp(weights) > 0:  # leaves this small hardly feel weights
+            votes = _with_class_totals(votes, weights, weights @ estimates)
+        estimates += FOREST_SHARE * (votes - estimates)
     return Lesson(training, values, weights, estimates, beats_chance)
+
+
+def _with_class_totals(probabilities: Array, weights: Array, totals: Array) -> Array:
+    """With each class's odds scaled, until its weighted sum is about its total."""
+    for _ in range(10):
+        probabilities = probabilities * (totals / np.maximum(weights @ probabilities, 1e-300))
+        probabilities /= probabilities.sum(axis=1, keepdims=True)
+    return probabilities
 
 
 def _for_trials(training: Training, seed: int) -> Training:

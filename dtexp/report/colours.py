@@ -14,7 +14,7 @@ PALETTE = (
     *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"),
     *("#7a4fc9", "#a6c000", "#8a5a2b", "#00c2b2", "#b3124f", "#8a94a0"),
 )
-BLUE, ORANGE, GREEN, RED, GREY = 0, 1, 2, 5, len(PALETTE) - 1
+BLUE, ORANGE, RED, GREY = 0, 1, 5, len(PALETTE) - 1
 
 
 class Legend(NamedTuple):

@@ -158,7 +158,7 @@ class MonitoringText:
         for at, check in enumerate(self.moves):
             state = _state(check, (check["kind"], check["subject"]) in alerting)
             if at < MOST_SUBJECTS * self.length or check["kind"] != "column":
-                psi = Bar(f"{check['now']:.3f}", min(check["now"] / FULL_BAR, 1))
+                psi = Bar(f"{check['now']:.3f}", check["now"] / max(self.moves[0]["now"], FULL_BAR))
                 rows.append([self.name(check), psi, state, self._largest_change(check)])
         n_more = len(self.moves) + 1 - len(rows)
         more = tr("… and {columns} that moved less", columns=plural(n_more, "column"))

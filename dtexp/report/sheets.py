@@ -10,7 +10,8 @@ from rich.cells import cell_len
 from dtexp.export.tables import CELL_CHARACTERS, write_text
 from dtexp.report.terms import Kind, Term
 
-WIDEST, NARROWEST, LINE = 70, 11, 15  # characters; points
+WIDEST, NARROWEST, LINE = 70, 11, 16  # characters; points
+DEEPEST_GROUP, DEEPEST_INDENT, TALLEST = 7, 15, 409  # Excel's limits
 FACT_COLUMNS, COLUMNS_A_PAGE = 7, 12
 _NUMBER_FORMATS = {"count": "#,##0", "percent": "0.0%", "score": "0.000", "ratio": "0.00"}
 
@@ -77,9 +78,12 @@ class Sheet:
         if is_main:
             self.page.freeze_panes(first + 1, 0)
             self.page.repeat_rows(first)
+            self.page.repeat_columns(0)
             self.page.autofilter(first, 0, self.row - 1, len(terms) - 1)
 
-    def cells(self, kinds: Iterable[Kind], values: Iterable[Any], indent: int = 0) -> None:
+    def cells(self, kinds: Iterable[Kind], values: Iterable[Any], depth: int = 0) -> None:
+        """A row that lies at some `depth` is indented, and folds into the one above it."""
+        n_lines, indent = 1, min(depth, DEEPEST_INDENT)
         for at, (kind, value) in enumerate(zip(kinds, values, strict=True)):
             if isinstance(value, bool | np.bool_):
                 value = "✓" * bool(value)
@@ -94,12 +98,15 @@ class Sheet:
                     text,
                     self._format(text_wrap=True, align="left", indent=1 if at else indent),
                 )
-                self._widen(at, cell_len(text) + 2 * indent * (at == 0))
+                self._widen(at, width := cell_len(text) + 2 * indent * (at == 0))
+                n_lines = max(n_lines, math.ceil(width / (0.8 * WIDEST)))
             elif value is not None and math.isfinite(value):
                 self.page.write_number(
                     self.row, at, value, self._format(num_format=_number_format(kind, value))
                 )
                 self._widen(at, len(f"{value:,.0f}") + 3)
+        height, level = min(LINE * n_lines + 2, TALLEST), min(depth, DEEPEST_GROUP)
+        self.page.set_row(self.row, height, None, {"level": level})
         self.row += 1
 
     def total(self, name: str, column: int, value: float) -> None:

@@ -72,7 +72,7 @@ def data_lines(result: Result) -> Iterator[str]:
         for kind in dict.fromkeys(kinds.values())
     }
     n_gaps = int(data.features.isna().to_numpy().sum())
-    counts = ", ".join(
+    counts = tr(", ").join(
         tr("{count:,} {kind}", count=len(columns), kind=tr(kind)) for kind, columns in names.items()
     )
     yield tr(
@@ -83,7 +83,10 @@ def data_lines(result: Result) -> Iterator[str]:
         gaps=plural(n_gaps, "gap"),
     )
     if result.job.config.dataset.name == "file":
-        yield from (printable(f"{tr(kind)}: {abridge(own, 12)}") for kind, own in names.items())
+        yield from (
+            printable(tr("{what}: {names}", what=tr(kind), names=abridge(own, 12)))
+            for kind, own in names.items()
+        )
         yield from map(printable, _reading_lines(data))
     if data.weight_name:
         how = (
@@ -122,7 +125,7 @@ def _reading_lines(data: Dataset) -> Iterator[str]:
         by_how[how].append(name)
     by_how.pop("", None)
     for how, names in list(by_how.items())[:MOST_READINGS]:
-        yield f"{how}: {abridge(names, 12)}"
+        yield tr("{what}: {names}", what=how, names=abridge(names, 12))
 
 
 def model_lines(result: Result) -> Iterator[str]:

@@ -111,7 +111,7 @@ _COLUMNS = SCORES | {
     "column_iv": Term(phrase("the column's IV"), "score"),
     "psi": Term("PSI", "score"),
     "positives_caught": Term(phrase("{positive} caught"), "percent"),
-    "flagged": Term(phrase("flagged"), "count"),
+    "flagged": Term(phrase("total flagged"), "count"),
     "share_flagged": Term(phrase("share flagged"), "percent"),
     "positive_rate_flagged": Term(phrase("{positive} among the flagged"), "percent"),
     "positive_rate_rest": Term(phrase("{positive} among the rest"), "percent"),

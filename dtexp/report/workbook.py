@@ -9,7 +9,7 @@ from dtexp.analysis.drift import rule_stability
 from dtexp.analysis.nodes import node_sums
 from dtexp.export.conditions import condition_into
 from dtexp.export.nodes import MOST_LEVELS
-from dtexp.export.points import cutoff_text, scale_text
+from dtexp.export.points import scale_and_cutoff
 from dtexp.export.rules import reworded
 from dtexp.language import phrase, tr
 from dtexp.model import Model
@@ -20,7 +20,7 @@ from dtexp.report.terms import SCORES, Term, positive_name, positive_of, term
 from dtexp.report.text import top_of
 from dtexp.wording import plural
 
-MOST_NODES, DEEPEST_GROUP, DEEPEST_INDENT = 20_000, 7, 15  # the last two are Excel's
+MOST_NODES = 20_000
 Tables = dict[str, pd.DataFrame]
 _LIKENESS = {
     "test_same_root": phrase("folds whose trees share the commonest root"),
@@ -83,7 +83,7 @@ def _summary(
     if model.decision.positive is not None:
         facts[tr("Cut-off")] = model.decision.text(model.schema.classes or ())
     if model.combination.kind == "points":
-        facts[tr("Points")] = f"{scale_text(model)}; {cutoff_text(model)}"
+        facts[tr("Points")] = scale_and_cutoff(model)
     sheet.heading(tr("Summary"))
     for name, words in (facts | {tr("Written"): stamp()}).items():
         sheet.fact(name, words)
@@ -132,9 +132,8 @@ def _tree(sheet: Sheet, model: Model, rules: pd.DataFrame) -> None:
             else tr("all rows")
         )
         depth, leaf = int(tree.depths[node]), node if tree.is_leaf[node] else None
-        sheet.page.set_row(sheet.row, None, None, {"level": min(depth, DEEPEST_GROUP)})
         cells = [words, leaf, answers.get(node), *(own[node] for own in figures.values())]
-        sheet.cells((own.kind for own in terms), cells, min(depth, DEEPEST_INDENT))
+        sheet.cells((own.kind for own in terms), cells, depth)
         pending += reversed(tree.children(node)) if opened[node] else ()
 
 
@@ -142,6 +141,7 @@ def _stability(sheet: Sheet, model: Model, tables: Tables, rules: pd.DataFrame |
     if len(folds := tables.get("folds", pd.DataFrame())):
         sheet.heading(tr("Scores in each test part"))
         keys = "fold", "first_time", "last_time", "train_rows", "test_rows", "leaves", *SCORES
+        folds = folds.drop(columns=["leaves"] * (model.is_readable and not model.is_one_tree))
         _frame(sheet, model, folds[_among(keys, folds)])
     scores = tables.get("scores", pd.DataFrame())
     if alike := _among(_LIKENESS, scores):

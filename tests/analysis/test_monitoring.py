@@ -8,7 +8,9 @@ from sklearn.metrics import roc_auc_score
 
 import dtexp
 from dtexp.analysis import drift
+from dtexp.analysis.checks import Known, _rate_checks
 from dtexp.analysis.drift import Shares
+from dtexp.model.profile import Cases, Outcomes
 from tests.tables import loan_book, mixed
 
 pytestmark = pytest.mark.filterwarnings("ignore::dtexp.DtexpNotice")
@@ -263,3 +265,18 @@ def test_weights_that_undo_a_sampling_neither_add_evidence_nor_hide_the_positive
 
     assert sum(len(alerts(model, sampled([2, seed], 700))) > 0 for seed in range(20)) <= 1
     assert "roc_auc" in set(alerts(model, worse).measure)
+
+
+def test_sampling_weights_leave_a_rare_class_its_own_evidence():
+    """200 hits are as sure as 200, however much the others weigh."""
+    targets = np.repeat([1.0, 0.0], [200, 4000])
+    cases = Cases(np.where(targets, 0.1, 1.0), are_counts=False)
+    rate = 20 / 4020
+    known = Known(
+        targets, np.zeros(4200), targets * 0, cases, np.array([1 - rate / 1.5, rate / 1.5])
+    )
+    before = Outcomes((0.99, 0.01), (0.99, 0.01), 1e9)
+
+    *_, check = _rate_checks("1", 1, known, before)
+
+    assert check.p_value < 1e-5

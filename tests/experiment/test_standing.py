@@ -60,3 +60,11 @@ def test_each_size_scores_as_the_folds_trees_of_that_size_do(workdir, n_classes,
             assert standing.metrics[f"test/{name}"] == pytest.approx(
                 np.mean([own[name] for own in found])
             )
+
+
+def test_many_folds_score_fewer_sizes(workdir):
+    job = prepare_job(
+        compose(["dataset=diabetes", "eval.folds=200", "prune=ccp", "prune.alpha=50"])
+    )
+
+    assert 2 < len(run_job(job).others) < 10

@@ -297,3 +297,13 @@ def test_a_scorecard_states_the_score_at_which_its_decision_turns(costs):
 
     assert (model.predict(X) == 1).tolist() == (model.points(X) <= cutoff).tolist()
     assert "train_rows" not in table and table.groupby("column").train_weight.sum().max() == 6000
+
+
+def test_a_taught_tree_follows_weights_that_undo_a_sampling():
+    X, y = mixed(0, 1500)
+    weights = np.where(y, 1, 12.0)
+
+    model = DistilledClassifier(max_leaves=8).fit(X, y, weights / weights.mean())
+
+    expected = np.average(model.predict_proba(X)[:, 1], weights=weights)
+    assert expected == pytest.approx(1 / 13, rel=0.06)

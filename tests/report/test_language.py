@@ -136,7 +136,7 @@ def test_no_english_is_left_in_what_a_chinese_reader_gets(cli, monkeypatch, n_cl
 
 def test_the_verdict_is_chinese_and_the_textbooks_terms_are_used(cli):
     screen = cli("-m", "dataset=iris,wine", "algo=id3,c45", QUICK, "eval.repeats=1", "--lang", "zh")
-    assert "可排除其为最优" in screen
+    assert "可以排除的配置" in screen
     assert not english_in(
         screen + text_of(report_of(screen)) + cli("compare", "--matrix", "lang=zh")
     )
@@ -196,3 +196,13 @@ def test_an_unknown_language_is_refused(cli, monkeypatch):
     assert "--lang needs a language" in cli("compare", "--lang", status=2)
     monkeypatch.setenv("DTEXP_LANG", "cn")
     assert "DTEXP_LANG=cn" in cli("compare", status=2)
+
+
+def test_no_two_columns_of_a_sheet_have_one_name(cli):
+    cli(*write_loans("chinese"), "eval=holdout", "dataset.amount=金额", "dataset.weight=权重")
+
+    cli("export", "last", "--format", "xlsx", "-o", "model.xlsx", "--lang", "zh")
+
+    for name in ("规则", "阈值"):
+        header = next(openpyxl.load_workbook("model.xlsx")[name].values)
+        assert len(set(header)) == len(header)

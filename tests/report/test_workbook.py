@@ -23,7 +23,14 @@ def scores_in(book):
 
 
 def test_a_trees_sheets_hold_the_runs_figures_as_numbers(cli):
-    folder = report_of(cli(*write_loans(n_rows=1500), "eval=holdout", "dataset.weight=权重")).parent
+    folder = report_of(
+        cli(
+            *write_loans(n_rows=1500),
+            "eval=holdout",
+            "dataset.weight=权重",
+            "algo.min_samples_leaf=0.05",
+        )
+    ).parent
     rules, cutoffs, scores = (
         pd.read_csv(folder / f"{name}.csv") for name in ("rules", "cutoffs", "scores")
     )

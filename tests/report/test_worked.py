@@ -182,3 +182,23 @@ def test_other_rows_than_the_models_are_refused(model):
 
     with pytest.raises(dtexp.DtexpError, match="do not grow the model's tree"):
         dtexp.explain(model.fit(X, y), X, pd.Series(y).sample(frac=1, random_state=0).to_numpy())
+
+
+def test_boostings_score_is_for_the_positive_class_even_if_that_is_the_first(cli):
+    cli("dataset=watermelon3", "algo=gbdt", "eval=none")
+
+    text = cli("explain", "last", "--round", 1)
+
+    assert f"log odds of 是, and starts at {np.log(8 / 9):.6f}" in text
+    assert re.search(rf"1 +是 +\S+ +{8 / 17:.6f} +{9 / 17:.6f}", text)
+
+
+def test_a_column_with_special_codes_is_one_candidate():
+    X, y = mixed(0, 200)
+    X.loc[::9, "real"] = -999
+
+    text = dtexp.explain(CARTClassifier(special={"real": [-999]}).fit(X, y), X, y, 0).split(
+        "PRUNING"
+    )[0]
+
+    assert len(re.findall(r"^    \(?real", text, re.M)) == 1 and "Tie with real" not in text

@@ -36,11 +36,14 @@ def perform(options: Any) -> None:
     from dtexp.api import explain
     from dtexp.report.worked import Scope, checked
 
-    parts = {key: getattr(options, key) for key in ("node", "cuts", "tree", "round")}
+    parts: dict[str, Any] = {
+        key: getattr(options, key) for key in ("node", "cuts", "tree", "round")
+    }
     checked(Scope(depth=options.depth, **parts), model)  # before the data is read
     job = stored_runs.job_again(stored, options)
     features, target, extras = job.training_part(job.plan.final_rows)
-    print(explain(model, features, target, options.depth, brief=not options.all, **parts | extras))
+    parts |= extras
+    print(explain(model, features, target, options.depth, brief=not options.all, **parts))
 
 
 def _explain_row(stored: Any, model: Any, options: Any) -> None:

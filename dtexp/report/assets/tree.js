@@ -43,6 +43,8 @@ function openHeaviest(mostNodes) {
 const isOpen = place => place.below.length > 0 && (toggled.get(place.id) ?? openAtFirst.has(place));
 const find = id => places.find(place => place.id === id);
 
+const leafText = place => say("leaf", place.number) + place.answer;
+
 function pathTo(place) {
   const path = [];
   for (; place; place = place.parent) path.push(place);
@@ -90,7 +92,7 @@ function addNode(parent, place, isDrawn) {
       if (weight) add(bar, "i").style.cssText = `flex: ${1000 * weight} 0 0; background: ${palette[at]}`;
     });
   }
-  if (place.isLeaf) add(node, "span", "answer", `${say("leaf", place.number)} → ${place.answer}`);
+  if (place.isLeaf) add(node, "span", "answer", leafText(place));
   if (place.hidden) add(node, "span", "size", say("hidden", place.hidden));
   if (!place.below.length) return;
   node.setAttribute("aria-expanded", isOpen(place));
@@ -192,11 +194,11 @@ function showDetails() {
   panel.replaceChildren();
   if (!place) return;
   add(panel, "button", "", words.close).onclick = () => { choose(null); focusOn(tabStop()); };
-  add(panel, "h3", "", place.isLeaf ? `${say("leaf", place.number)} → ${place.answer}` : say("node", place.number));
+  add(panel, "h3", "", place.isLeaf ? leafText(place) : say("node", place.number));
   const rule = add(panel, "ul", "rule"), facts = add(panel, "dl");
   for (const own of conditionsOf(place)) add(rule, "li", "", own.full);
   const names = [...$("rules").querySelectorAll("th")].slice(3).map(cell => cell.textContent);
-  const counts = place.weights.map((weight, at) => [data.classes[at], weight.toLocaleString("en")]);
+  const counts = place.weights.map((weight, at) => [data.counts[at], weight.toLocaleString("en")]);
   for (const [name, value] of [...place.cells.map((cell, at) => [names[at], cell]), ...counts]) {
     add(facts, "dt", "", name);
     add(facts, "dd", "", value);

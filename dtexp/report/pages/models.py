@@ -10,7 +10,7 @@ import pandas as pd
 from dtexp.errors import printable
 from dtexp.experiment.result import Result
 from dtexp.experiment.standing import Standing
-from dtexp.export.points import all_scores, cutoff_text, scale_text
+from dtexp.export.points import all_scores, scale_and_cutoff
 from dtexp.export.rules import reworded
 from dtexp.language import phrase, tr
 from dtexp.model import Model
@@ -90,6 +90,8 @@ def contribution_note(model: Model) -> str:
 def effect_exhibits(effects: pd.DataFrame) -> Iterator[Exhibit]:
     largest = effects["mean_contribution"].abs().max()
     for name, own in effects.reset_index(drop=True).groupby("feature", sort=False):
+        if len(own) < 2:  # the rows are too few to tell its ranges apart
+            continue
         shown = own.nlargest(MOST_BINS, "share_of_rows").sort_index()
         rows = rows_of(
             shown.assign(range=shown["range"].map(printable)), ("range", "share_of_rows")
@@ -147,7 +149,7 @@ def scorecard_blocks(model: Model, rules: pd.DataFrame) -> dict[str, Any]:
             base=base,
             positive=positive,
         ),
-        "scale": printable(f"{scale_text(model)}; {cutoff_text(model)}"),
+        "scale": printable(scale_and_cutoff(model)),
         "points": Exhibit(
             "",
             with_bars(rows, 2, lines["points"], largest),
@@ -156,7 +158,7 @@ def scorecard_blocks(model: Model, rules: pd.DataFrame) -> dict[str, Any]:
         ),
         "odds": Plot(
             tr("From points to probability"),
-            tr("points"),
+            tr("total points"),
             term(f"p_{positive}").name,
             series,
             y_text=as_percent,

@@ -14,7 +14,7 @@ from dtexp.model.lineage import main_nodes, origins
 from dtexp.report.charts import Plot, Series, as_number, drawn
 from dtexp.report.colours import BLUE, GREY, RED
 from dtexp.report.pages.tree import TreeView
-from dtexp.report.worked.growing import candidate_table, growth_notes, ruling_lines
+from dtexp.report.worked.growing import candidate_table, growth_notes, listed_columns, ruling_lines
 from dtexp.tree import Feature
 from dtexp.wording import plural
 
@@ -47,7 +47,7 @@ def _search(replay: Replay, grown: Any, node: int) -> dict[str, Any]:
     lines, rows = list(ruling_lines(replay, grown, node)), []
     if search := replay.searches.get(node):
         header, *body = candidate_table(replay, node, grown.whole_columns)
-        columns = np.flatnonzero(search.candidates["valid"])
+        columns = listed_columns(replay, node)
         order = np.lexsort((-search.candidates["score"][columns], columns != search.winner))
         rows = [header, *(body[at] for at in order)] if body else []
         size = plural(replay.tree.weight[node], "case")

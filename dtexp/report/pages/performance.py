@@ -44,7 +44,7 @@ def performance_blocks(result: Result, standing: Standing) -> Blocks:
         blocks |= {"decision": decision.title, "flagged": decision._replace(title="")}
         blocks["cutoffs"] = _cutoffs(standing, positive)
         blocks |= _rankings(predictions, job.positive, positive)
-        blocks |= _bands(predictions, job.positive, positive, job.data.weight_kind != "relative")
+        blocks |= _bands(predictions, job.positive, positive, job.data.weight_kind)
     return blocks
 
 
@@ -157,8 +157,9 @@ def _rankings(predictions: Predictions, label: int, positive: str) -> Blocks:
     }
 
 
-def _bands(predictions: Predictions, label: int, positive: str, are_counts: bool) -> Blocks:
-    bands = lift_table(predictions, label)
+def _bands(predictions: Predictions, label: int, positive: str, weight_kind: str | None) -> Blocks:
+    bands, are_counts = lift_table(predictions, label), weight_kind != "relative"
+    bands["weight"] = bands["rows"]
     expected, actual = bands["mean_probability"], bands["positive_rate"]
     low, high = wilson_interval(actual, bands["rows"]) if are_counts else (actual, actual)
     top = np.nanmax([*expected, *high, 0])
@@ -172,7 +173,11 @@ def _bands(predictions: Predictions, label: int, positive: str, are_counts: bool
         + tr(" Whiskers are 95% intervals.") * are_counts
     )
     rate = tr("actual rate of {positive}", positive=positive)
-    table = rows_of(bands, ("mean_probability", "positive_rate", "rows", "lift"), positive)
+    table = rows_of(
+        bands,
+        ("mean_probability", "positive_rate", "weight" if weight_kind else "rows", "lift"),
+        positive,
+    )
     return {
         "calibration": Plot(
             tr("Calibration"), tr("mean probability"), rate, series, note, as_percent, as_percent

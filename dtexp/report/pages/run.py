@@ -4,6 +4,7 @@ The page is made of blocks: texts, tables and charts. A tree has a set of them f
 the script puts in those of the size that the slider shows.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
@@ -87,12 +88,35 @@ def run_report(
         n_folds=len(result.folds),
         is_refitted=len(result.folds) > 0 and not job.plan.tests_final,
         n_training_rows=len(job.plan.final_rows),
-        is_weighted=bool(job.data.weight_name),
+        cautions=list(_cautions(result)),
         windows=summary.window_exhibit(result, MOST_WINDOWS) if len(job.plan.spans) > 1 else None,
         steadiness=list(summary.steadiness_lines(result)),
         about=[*summary.data_lines(result), *summary.method_lines(result)],
         **parts,
     )
+
+
+def _cautions(result: Result) -> Iterator[str]:
+    """Why two figures that a reader expects to agree may not."""
+    config, model = result.job.config, result.model
+    if result.job.data.weight_name:
+        yield tr("Rates, shares and scores are weighted.")
+    if config.algo.settings.get("class_weight"):
+        yield tr("algo.class_weight tilts the probabilities, and not the counted rates.")
+    if not (model and (replay := result.replay)):
+        return
+    if n_held := (len(replay.grower.training.rows) - len(replay.cases.rows)) * (
+        not replay.is_taught
+    ):
+        yield tr(
+            "{count:,} of the training rows were held back to validate the tree, which grew on the "
+            "rest.",
+            count=n_held,
+        )
+    if model.tree.shrinkage is not None or model.tree.fitted is not None:
+        yield tr(
+            "A leaf's estimate is smoothed, so a small leaf's differs from what its own rows show."
+        )
 
 
 def _reference(run_id: str | None) -> str:
@@ -130,6 +154,7 @@ def _tree_blocks(
         )
     blocks = {
         "size": tr("{size}, as chosen", size=size) if is_chosen else size,
+        "whose": tr("Of the chosen tree: ") * (not is_chosen),
         "caveat": caveat * (not is_chosen),
         "command": f"dtexp export {_reference(run_id)}{flag} --format sql",
         "pruner": models.pruning_text(model, sequence),

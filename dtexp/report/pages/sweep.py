@@ -8,6 +8,7 @@ import numpy as np
 
 from dtexp.analysis.board import Board
 from dtexp.analysis.studies import curves, numeric_keys
+from dtexp.errors import abridge
 from dtexp.export.spreadsheet import write_table
 from dtexp.language import tr
 from dtexp.report.charts import Label, Plot, Series, drawn, rank_diagram
@@ -38,13 +39,14 @@ def write_sweep_report(
     charts = [
         each for key in numeric_keys(boards) for each in curve_charts(curves(boards, key), key)
     ]
+    sets = dict.fromkeys(board.runs[0][0].data_name for board in boards if board.runs)
     texts = {
         "verdict.md": "\n\n".join("\n".join(exhibit_of(board).as_markdown()) for board in boards)
         + "\n",
         "report.html": render(
             "sweep.html",
-            title=name,
-            facts=[tr("sweep {run}", run=sweep_id)],
+            title=tr("Comparing on {data}", data=abridge(sets, 3)),
+            facts=[name, tr("sweep {run}", run=sweep_id)],
             sections=sections,
             lapses=lapses,
             curves=charts,

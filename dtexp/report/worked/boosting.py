@@ -1,8 +1,10 @@
 """Rounds of boosting: the residuals, the cuts, the leaves' values and the loss after them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
+from scipy.special import expit
 
 from dtexp.analysis.cuts import Cases, binary_cuts
 from dtexp.errors import abridge, printable
@@ -13,7 +15,7 @@ from dtexp.learners.boosting.losses import AbsoluteError, Huber, LogLoss, Square
 from dtexp.learners.boosting.replay import Round, Rounds, Step
 from dtexp.model import Model
 from dtexp.report.worked.cuts import cut_table
-from dtexp.report.worked.scope import MOST_LINES, Scope, exact
+from dtexp.report.worked.scope import MOST_LINES, Scope, exact, exact_column
 from dtexp.wording import cases, figure
 
 MOST_ROWS, FEW_COLUMNS = 12, 2  # listed in a brief round; shown beside each row
@@ -49,9 +51,21 @@ def boosting_lines(rounds: Rounds, model: Model, scope: Scope) -> Iterator[str]:
             return
 
 
+def _sign(model: Model) -> int:
+    """The engine's score is for the second of two classes, and a reader's for the positive one."""
+    return -1 if model.decision.positive == 0 else 1
+
+
+def _turned(step: Step, sign: int) -> Step:
+    tree = replace(step.tree, tallies=sign * step.tree.value)
+    return step._replace(
+        tree=tree, before=sign * step.before, after=sign * step.after, descent=sign * step.descent
+    )
+
+
 def _method_lines(rounds: Rounds, model: Model) -> Iterator[str]:
     start, classes, recipe = model.combination.start, model.schema.classes, rounds.recipe
-    values = abridge(map(exact, start), 8)
+    values = abridge((exact(_sign(model) * own) for own in start), 8)
     if classes is None and isinstance(rounds.loss, SquaredError):
         yield tr(
             "  Every prediction starts at the mean, {start}. A residual is the target less the "
@@ -73,7 +87,7 @@ def _method_lines(rounds: Rounds, model: Model) -> Iterator[str]:
         yield tr(
             "  A score is the log odds of {label}, and starts at {start}. A residual is 1 or 0 "
             "less the probability p, and its curvature is p(1 − p).",
-            label=printable(classes[1]),
+            label=printable(classes[int(_sign(model) > 0)]),
             start=values,
         )
     else:
@@ -86,7 +100,7 @@ def _method_lines(rounds: Rounds, model: Model) -> Iterator[str]:
     if rounds.loss.refits_leaves:
         yield tr("  A leaf adds {rate} × the step that lowers its rows' loss most.", rate=rate)
     else:
-        size = tr("curvature") if classes else tr("cases")
+        size = tr("sum of curvatures") if classes else tr("cases")
         size = f"({size} + {penalty})" if recipe.l2_regularization else size
         yield tr("  A leaf adds {rate} × its sum of residuals / {size}.", rate=rate, size=size)
     if rounds.training.monotone:
@@ -107,7 +121,7 @@ def _round_lines(rounds: Rounds, each: Round, model: Model, scope: Scope) -> Ite
         if scope.is_brief and n_lines > MOST_LINES // 2:
             yield tr("  … and the trees of the other classes; --all shows them all")
             break
-        lines = list(_step_lines(rounds, step, scope))
+        lines = list(_step_lines(rounds, _turned(step, _sign(model)), scope))
         if len(each.steps) > 1:
             lines.insert(0, tr("  The tree of {label}:", label=printable(classes[at])))
         n_lines += len(lines)
@@ -129,8 +143,13 @@ def _step_lines(rounds: Rounds, step: Step, scope: Scope) -> Iterator[str]:
             training.values[rounds.rows, at], step.descent / curvature, step.weights * curvature, 1
         )
         yield from cut_table(
-            binary_cuts(schema.features[at], root, SQUARED_ERROR, True), SQUARED_ERROR, scope
+            binary_cuts(schema.features[at], root, SQUARED_ERROR, True),
+            SQUARED_ERROR,
+            scope,
+            size="" if schema.is_regression else tr("weight"),
         )
+        if at not in step.columns:
+            yield tr("    This tree did not draw that column, and so could use none of them.")
         if not schema.is_regression:
             yield tr(
                 "    These are of residual / curvature at the root, where a case weighs its "
@@ -159,9 +178,11 @@ def _row_table(rounds: Rounds, step: Step, shown: slice) -> list[list[str]]:
         tr("added"): step.after - step.before,
     }
     figures[tr("new {what}", what=what)] = step.after
+    if len(schema.classes or ()) == 2:
+        figures = {what: step.before, "p": expit(step.before)} | figures
     columns += [
         [tr("target"), *labels],
-        *([name, *map(exact, own[shown].tolist())] for name, own in figures.items()),
+        *([name, *exact_column(own[shown])] for name, own in figures.items()),
     ]
     if rounds.recipe.subsample < 1:
         columns.append(
@@ -173,12 +194,13 @@ def _row_table(rounds: Rounds, step: Step, shown: slice) -> list[list[str]]:
 def _node_table(rounds: Rounds, step: Step) -> list[list[str]]:
     tree, amounts = step.tree, {tr("cases"): 1.0, tr("sum of residuals"): step.descent}
     if not rounds.training.schema.is_regression:
-        amounts[tr("curvature")] = step.curvature
+        amounts[tr("sum of curvatures")] = step.curvature
     ends = tree.naming.router.last_nodes(rounds.training.values[rounds.rows])
     sizes, *sums = (
         tree.sum_subtrees(np.bincount(ends, step.weights * own, tree.n_nodes))
         for own in amounts.values()
     )
+    texts = [exact_column(own) for own in sums]
     rows, pending = (
         [[tr("cut"), *amounts, tr("leaf value")]],
         list(reversed(tree.children(0))) or [0],
@@ -189,7 +211,7 @@ def _node_table(rounds: Rounds, step: Step) -> list[list[str]]:
             condition_into(tree, node).text(8) if node else tr("all rows")
         )
         value = exact(tree.value[node, 0]) if tree.is_leaf[node] else ""
-        rows.append([words, cases(sizes[node]), *(exact(own[node]) for own in sums), value])
+        rows.append([words, cases(sizes[node]), *(own[node] for own in texts), value])
         pending += reversed(tree.children(node))
     return rows
 

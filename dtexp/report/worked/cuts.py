@@ -10,7 +10,7 @@ from dtexp.grow.criteria import CUSTOM, ENTROPY, ERROR, QUADRATIC, Criterion
 from dtexp.grow.replay import Replay
 from dtexp.grow.search.workspace import SIDE, WEIGHT_TIE
 from dtexp.language import phrase, tr
-from dtexp.report.worked.scope import MOST_CUTS, Scope, exact
+from dtexp.report.worked.scope import MOST_CUTS, Scope, exact, exact_column
 from dtexp.tree import Feature
 from dtexp.wording import cases, percent
 
@@ -44,7 +44,9 @@ def cut_lines(replay: Replay, node: int, scope: Scope) -> Iterator[str]:
             continue
         cuts = binary_cuts(feature, here, criterion, rules.missing == SIDE)
         yield from cut_table(cuts, criterion, scope, rules.min_samples_leaf)
-        if replay.grower.discretise != "none" and not feature.is_category:
+        if replay.is_taught:
+            yield tr("    All of these figures are of the taught rows.")
+        elif replay.grower.discretise != "none" and not feature.is_category:
             yield tr(
                 "    The tree itself tries only the edges of its bins. algo.discretise=none tries "
                 "these."
@@ -57,7 +59,7 @@ def cut_lines(replay: Replay, node: int, scope: Scope) -> Iterator[str]:
 
 
 def cut_table(
-    cuts: Cuts, criterion: Criterion, scope: Scope, least_cases: float = 0
+    cuts: Cuts, criterion: Criterion, scope: Scope, least_cases: float = 0, size: str = ""
 ) -> Iterator[str]:
     """The left side is the one that meets the condition."""
     name, (left, right) = impurity_name(criterion), (cuts.left, cuts.right)
@@ -74,17 +76,21 @@ def cut_table(
         }
     else:
         figures = {
-            tr("left {impurity}", impurity=name): left.impurity,
-            tr("right {impurity}", impurity=name): right.impurity,
+            tr("left {what}", what=name): left.impurity,
+            tr("right {what}", what=name): right.impurity,
             tr("{impurity} after", impurity=name): cuts.impurity_after,
         }
-    figures[gain_name(criterion)] = cuts.gain
+    figures[tr("gain per case") if criterion.regression else gain_name(criterion)] = cuts.gain
     if criterion.by_ratio:
         figures[tr("gain ratio")] = cuts.gain / cuts.split_info
     is_allowed = np.minimum(left.weight, right.weight) >= least_cases - WEIGHT_TIE
     gains = np.where(is_allowed, cuts.gain / (np.abs(cuts.gain).max() or 1), -2).round(9)
     best = int(np.argmax(gains))
-    rows = [[tr("cut"), tr("left cases"), tr("right cases"), *figures, ""]]
+    sides = (
+        tr(words, what=size or tr("cases"))
+        for words in (phrase("left {what}"), phrase("right {what}"))
+    )
+    rows, texts = [[tr("cut"), *sides, *figures, ""]], list(map(exact_column, figures.values()))
     for at, condition in enumerate(cuts.conditions):
         note = (
             tr("too few cases")
@@ -92,9 +98,7 @@ def cut_table(
             else tr("← most gain") * bool(gains[at] == gains[best])
         )
         sizes = cases(left.weight[at]), cases(right.weight[at])
-        rows.append(
-            [condition.text(8), *sizes, *(exact(own[at]) for own in figures.values()), note]
-        )
+        rows.append([condition.text(8), *sizes, *(own[at] for own in texts), note])
     yield from scope.table(rows, (0, len(rows[0]) - 1), best, MOST_CUTS)
     if cuts.known_share < 1 - 1e-9:
         yield tr(

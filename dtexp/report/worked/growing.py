@@ -92,7 +92,7 @@ def _node_lines(replay: Replay, model: Model, node: int, scope: Scope) -> Iterat
             drawn = dict.fromkeys(printable(tree.schema.names[at]) for at in search.drawn)
             yield tr("  Columns drawn: {columns}.", columns=abridge(drawn))
         if len(table := candidate_table(replay, node)) > 1:
-            winner = int(search.candidates["valid"][: max(search.winner, 0)].sum())
+            winner = int(np.argmax(listed_columns(replay, node) == search.winner))
             yield from scope.table(table, (0, len(table[0]) - 1), winner)
         if scope.cuts:
             yield from cut_lines(replay, node, scope)
@@ -115,7 +115,7 @@ def ruling_lines(replay: Replay, model: Model, node: int) -> Iterator[str]:
     if node == 0 and replay.grower.first_split is not None:
         yield tr("No other column is searched, as first_split names this one.")
     elif unable := [name for name in dict.fromkeys(tried) if name not in able]:
-        yield tr("No admissible split on: {columns}.", columns=", ".join(unable))
+        yield tr("No admissible split on: {columns}.", columns=abridge(unable, len(unable)))
     if replay.rules.average_gain_filter and replay.rules.min_gain < search.least_gain < np.inf:
         mean = exact(search.least_gain + AVERAGE_SLACK)
         yield tr("Mean gain {gain}; candidates below it do not compete.", gain=mean)
@@ -129,8 +129,9 @@ def ruling_lines(replay: Replay, model: Model, node: int) -> Iterator[str]:
         yield leaf(tr("other splits do more within max_leaves") + few)
         return
     how = ""
-    if search.tied:
-        tied = ", ".join(names[column] for column in search.tied)
+    if tied := abridge(
+        dict.fromkeys(names[at] for at in search.tied if names[at] != names[search.winner])
+    ):
         first = tr("the first drawn") if replay.draws_columns else tr("the first column")
         how = tr(" Tie with {columns}: {first} wins.", columns=tied, first=first)
     elif replay.rules.top_k > 1:
@@ -149,10 +150,18 @@ def ruling_lines(replay: Replay, model: Model, node: int) -> Iterator[str]:
         )
 
 
+def listed_columns(replay: Replay, node: int) -> Array:
+    """Those that have a split. Of the features that one column gives, the best stands for all."""
+    search, sources = replay.searches[node], replay.tree.schema.sources
+    valid = np.flatnonzero(search.candidates["valid"])
+    valid = valid[np.lexsort((-search.candidates["score"][valid], valid != search.winner))]
+    return valid[np.unique(sources[valid], return_index=True)[1]]
+
+
 def candidate_table(replay: Replay, node: int, whole: tuple[str, ...] = ()) -> list[list[str]]:
     """A header, then a row for each column that has a split."""
     search, tree, criterion = replay.searches[node], replay.tree, replay.criterion
-    columns = np.flatnonzero(search.candidates["valid"])
+    columns = listed_columns(replay, node)
     found = search.candidates[columns]
     figures = {gain_name(criterion): found["gain"]}
     if criterion.form == ENTROPY or criterion.by_ratio:

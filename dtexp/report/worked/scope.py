@@ -3,13 +3,17 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from dtexp.export.conditions import condition_into
+from dtexp.jit import Array
 from dtexp.language import tr
 from dtexp.report.text import aligned
 from dtexp.tree import Tree
 
 MOST_LINES, MOST_ROWS, MOST_CUTS = 200, 24, 60  # in a brief solution: of working, and of a table
 MOST_PATH_STEPS = 6
+ROUNDING = 2e-7  # boosting adds its slopes as whole numbers of 30 bits
 
 
 class Scope(NamedTuple):
@@ -44,6 +48,16 @@ class Scope(NamedTuple):
 def exact(value: float) -> str:
     """Six decimals, as the textbooks' tables have, unless that would hide the number."""
     return f"{value:z.6f}" if abs(value) < 1e-14 or 1e-4 <= abs(value) < 1e9 else f"{value:.6g}"
+
+
+def exact_column(values: Array) -> list[str]:
+    """What is next to nothing beside the largest is rounding, and reads 0."""
+    return list(
+        map(
+            exact,
+            np.where(np.abs(values) < ROUNDING * np.abs(values).max(initial=0), 0, values).tolist(),
+        )
+    )
 
 
 def path_text(tree: Tree, node: int) -> str:
