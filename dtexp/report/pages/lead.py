@@ -118,8 +118,8 @@ def _catch(flagged: dict[str, Any], positive: str) -> Iterator[str]:
         yield tr("it never predicts {positive}; a lower cut-off would.", positive=positive)
         return
     yield tr(
-        "it predicts {positive} for {share} of them, and is right about {right} of those, {lift} "
-        "times the overall rate. That catches {caught} of all.",
+        "it predicts {positive} for {share} of them. Of those, {right} really are, which is {lift} "
+        "times the overall rate, and they make up {caught} of all that are.",
         positive=positive,
         share=percent(flagged["share_flagged"]),
         right=percent(flagged["positive_rate_flagged"]),

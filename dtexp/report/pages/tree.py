@@ -16,7 +16,7 @@ from dtexp.language import tr
 from dtexp.model import Model
 from dtexp.report.colours import Legend, legend_of
 from dtexp.report.formats import Exhibit
-from dtexp.report.terms import cell, positive_name, positive_of, rows_of, term
+from dtexp.report.terms import cell, positive_name, positive_of, rows_of
 from dtexp.report.text import top_of
 from dtexp.tree import Tree
 from dtexp.wording import plural
@@ -229,13 +229,16 @@ class TreeView:
             for model, shape in zip(self.models, shapes, strict=True)
         ]
         classes = self.legend.names if self.legend else []
-        size = term("train_weight" if "train_weight" in figures else "train_rows").name
+        counted = [
+            tr("weight of {label}", label=name) if "train_weight" in figures else name
+            for name in classes
+        ]
         return {
             "nodes": list(nodes),
             "answers": answers,
             "steps": steps,
             "classes": classes,
-            "counts": [tr("{size} of {label}", size=size, label=name) for name in classes],
+            "counts": [tr("{what} (training)", what=name) for name in counted],
             "isScale": self.is_scale,
         }
 

@@ -15,10 +15,10 @@ from dtexp.learners.boosting.losses import AbsoluteError, Huber, LogLoss, Square
 from dtexp.learners.boosting.replay import Round, Rounds, Step
 from dtexp.model import Model
 from dtexp.report.worked.cuts import cut_table
-from dtexp.report.worked.scope import MOST_LINES, Scope, exact, exact_column
+from dtexp.report.worked.scope import MOST_LINES, MOST_ROWS, Scope, exact, exact_column
 from dtexp.wording import cases, figure
 
-MOST_ROWS, FEW_COLUMNS = 12, 2  # listed in a brief round; shown beside each row
+FIRST_ROWS, FEW_COLUMNS = 10, 2  # listed of many, in a brief round; shown beside each row
 _LOSSES = {
     SquaredError: phrase("squared loss"),
     AbsoluteError: phrase("absolute loss"),
@@ -134,7 +134,8 @@ def _step_lines(rounds: Rounds, step: Step, scope: Scope) -> Iterator[str]:
     if rounds.recipe.colsample < 1:
         drawn = dict.fromkeys(schema.names[at] for at in step.columns)
         yield tr("  Columns drawn: {columns}.", columns=printable(abridge(drawn)))
-    listed = _row_table(rounds, step, slice(MOST_ROWS if scope.is_brief else None))
+    is_long = scope.is_brief and len(rounds.rows) > MOST_ROWS
+    listed = _row_table(rounds, step, slice(FIRST_ROWS if is_long else None))
     yield from scope.table(listed, (), count=len(rounds.rows))
     for at in (at for at, name in enumerate(schema.names) if name == scope.cuts):
         # A Newton step is a regression on residual / curvature, weighted by the curvature.
@@ -155,7 +156,7 @@ def _step_lines(rounds: Rounds, step: Step, scope: Scope) -> Iterator[str]:
                 "    These are of residual / curvature at the root, where a case weighs its "
                 "curvature."
             )
-    yield from scope.table(_node_table(rounds, step), (0,))
+    yield from scope.table(_node_table(rounds, step), (0,), most=MOST_LINES // 2)
 
 
 def _row_table(rounds: Rounds, step: Step, shown: slice) -> list[list[str]]:
