@@ -106,9 +106,12 @@ class Condition:
 
     def _range(self, low: float, high: float, is_whole: bool) -> str:
         name, edge = self.feature.name, CODE_EDGE if self.feature.special else ANY_VALUE
-        below, above = "<", ">"
-        if is_whole and (first := low // 1 + 1 if low > -edge else low) <= (last := np.floor(high)):
-            low, high, below, above = first, last, "≤", "≥"
+        below, above, first = "<", ">", low // 1 + 1
+        if is_whole and not first > high:
+            high = float(np.floor(high))
+            # "> 2100" reads better than "≥ 2101".
+            if low > -edge and (low % 10 or not low or first == high):
+                low, below, above = first, "≤", "≥"
         if high >= edge:
             return f"{name} {above} {value_text(self.feature, low)}"
         if low == high:

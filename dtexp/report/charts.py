@@ -76,7 +76,7 @@ class Axis:
         if self.is_log:
             return replace(self, low=low / 1.1, high=high * 1.1)
         margin = 0.04 * (high - low if high - low > 1e-9 * abs(high) else abs(high) or 1)
-        is_whole = high - low > 1 and not (values % 1).any()
+        is_whole = self.text is not as_percent and high > low and not (values % 1).any()
         return replace(self, low=low - margin, high=high + margin, is_whole=is_whole)
 
     def at(self, values: Any) -> Any:

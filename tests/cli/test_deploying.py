@@ -230,7 +230,9 @@ def test_an_alpha_copied_from_the_slider_gives_its_leaves(cli, store):
     cli("eval=none")
     page = artifact(store, find_run(store, "last"), "report.html").read_text("utf-8")
 
-    steps = re.findall(r"alpha ([\d.e-]+); --leaves (\d+)", page)
+    sizes = pd.read_csv(artifact(store, find_run(store, "last"), "scores.csv")).leaves
+    alphas = re.findall(r"prune.alpha=([\d.e-]+)", page.partition('id="data"')[2])
+    steps = list(zip(alphas, sizes, strict=True))[::-1]
 
     assert len(steps) > 20
     for alpha, leaves in steps[-8:]:

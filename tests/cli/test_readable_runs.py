@@ -78,7 +78,7 @@ def test_a_taught_tree_is_explained_shrunk_and_repeated(cli, loans):
     assert "distilled: 16 leaves" in screen
     assert "gains are on taught rows" in cli("explain", "last", "--depth", 1)
     assert cli("export", "last", "--format", "rules", "--leaves", 5).count("住房:") == 5
-    assert screen.split("Run ")[0] == cli("rerun", "last").split("Run ")[0]
+    assert screen.split("Report ")[0] == cli("rerun", "last").split("Report ")[0]
 
 
 def test_boostings_choices_are_shown_and_logged(cli, store):

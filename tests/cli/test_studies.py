@@ -82,7 +82,7 @@ def test_names_labels_and_curves_show_the_swept_values(cli, store):
     assert f"`dtexp ui {sweep.info.run_id[:8]} tracking.dir=./runs`" in screen
     page = artifact(store, sweep, "report.html").read_text("utf-8")
     assert "max_depth=3 min_samples_leaf=20" in page and "vote, by algo.max_depth" in page
-    assert Path("depth.html").read_text("utf-8").count("<polyline") == 4
+    assert Path("depth.html").read_text("utf-8").count("series line") == 4
     assert points.iloc[-1][["series", "algo.max_depth"]].tolist() == ["algo.min_samples_leaf=20", 3]
     assert points.score.iloc[-1] == pytest.approx(runs[0].data.metrics["test/roc_auc"])
     assert "algo.max_depth" in cli("compare", "--x", "prune", status=2)

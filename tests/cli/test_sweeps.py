@@ -51,8 +51,8 @@ def test_the_watermelon_study_gives_the_books_answers(cli):
     cli("experiment=watermelon_pruning")
 
     table = leaderboard(cli).set_index("prune")
-    assert table.leaves.to_dict() == {"pre_validation": 3, "rep_strict": 7, "rep": 3}
-    assert table.estimated_error.tolist() == pytest.approx([2 / 7] * 3)
+    assert table.leaves.to_dict() == {"none": 11, "pre_validation": 3, "rep_strict": 7, "rep": 3}
+    assert table.estimated_error.tolist() == pytest.approx([2 / 7] * 3 + [4 / 7])
 
 
 def test_the_id_column_fools_gain_and_not_c45(cli):

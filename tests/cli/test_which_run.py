@@ -154,5 +154,5 @@ def test_a_stopped_sweep_says_what_finished_and_is_compared_as_incomplete(cli, m
 
     assert "2 of 4 jobs finished: [prune=none], [prune=pep]" in screen
     for form in ("table", "markdown"):
-        assert "incomplete: it was stopped, and 2 of its 4 jobs" in cli("compare", "--format", form)
+        assert "incomplete: it was stopped, and 2 of 4 jobs" in cli("compare", "--format", form)
     assert "it was stopped" in cli("predict", "last", "x.csv", status=2)

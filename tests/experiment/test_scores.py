@@ -62,6 +62,6 @@ def test_cost_and_lift():
     )
 
     assert score(predictions, Decision(((0, 1), (5, 0)), 1))["cost"] == (1 + 5) / 20
-    assert lift_table(predictions, 1)[["rows", "lift"]].to_numpy().ravel() == pytest.approx(
-        [5, 3.2, 15, 4 / 15]
-    )
+    bands = lift_table(predictions, 1)
+    assert [*bands["rows"], *bands["lift"]] == pytest.approx([5, 15, 3.2, 4 / 15])
+    assert bands["mean_probability"] == pytest.approx(np.unique(risk)[::-1])

@@ -7,9 +7,11 @@ from scipy.stats import binomtest
 
 from dtexp import CARTClassifier, CARTRegressor
 from dtexp.export import rules as limits
+from dtexp.export.conditions import Condition
 from dtexp.export.rates import Sample
 from dtexp.export.rules import left_out_notice, rules_table
 from dtexp.model.decision import Decision
+from dtexp.tree import Feature
 from tests.tables import cities
 
 
@@ -107,3 +109,19 @@ def test_a_rule_lists_just_the_levels_that_reach_its_leaf(n_classes):
     by_leaf = X.city.groupby(model.apply(X[["city"]])).agg(set)
     listed = rules.set_index("leaf").rule.str.findall(r"c\d+").map(set)
     assert listed[listed.map(len) > 0].to_dict() == by_leaf.to_dict()
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "words"),
+    [
+        (5.5, np.inf, "n ≥ 6"),
+        (0, np.inf, "n ≥ 1"),
+        (-np.inf, -2.5, "n ≤ -3"),
+        (2.5, 5.5, "3 ≤ n ≤ 5"),
+        (10, 11.5, "n = 11"),
+        (2100, 3900, "2100 < n ≤ 3900"),
+        (5.2, 5.7, "5.2 < n ≤ 5.7"),
+    ],
+)
+def test_a_range_of_whole_numbers_reads_as_such(low, high, words):
+    assert Condition(Feature("n"), "no", low, high).text(whole=["n"]) == words

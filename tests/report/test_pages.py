@@ -188,8 +188,12 @@ def test_rules_read_as_in_the_file_but_for_whole_numbers(cli, page):
     shown = table_in(page, "#rules").set_index("leaf")["rule"]
 
     def whole(rule):
-        rule = re.sub(r"(\d+)(\.5)? < age", lambda found: f"{int(found[1]) + 1} ≤ age", rule)
-        rule = re.sub(r"age > (\d+)(\.5)?", lambda found: f"age ≥ {int(found[1]) + 1}", rule)
+        rule = re.sub(
+            r"(?!\d0 <)(\d\d)(\.5)? < age", lambda found: f"{int(found[1]) + 1} ≤ age", rule
+        )
+        rule = re.sub(
+            r"age > (?!\d0(?!\.))(\d\d)(\.5)?", lambda found: f"age ≥ {int(found[1]) + 1}", rule
+        )
         return re.sub(r"(\d+) ≤ age ≤ \1\b", r"age = \1", re.sub(r"(age ≤ \d+)\.5", r"\1", rule))
 
     rules = pd.read_csv(report.with_name("rules.csv")).set_index("leaf")

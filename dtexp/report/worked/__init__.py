@@ -30,9 +30,8 @@ def checked(scope: Scope, model: Model) -> Scope:
     """With its column as the model spells it. This needs no data, and so refuses quickly."""
     kind = model.combination.kind
     if kind in ("points", "first"):
-        raise DtexpError(
-            "A worked solution needs a single tree, a forest or boosting. For a scorecard or a "
-            "rule list, give a FILE and --row N, or export its rules."
+        model.require_one_tree(
+            "Without a FILE and --row N, `explain` gives a worked solution, which"
         )
     n_trees = len(model.trees) // (len(model.combination.start) or 1)
     for flag, number, suits, what in (
