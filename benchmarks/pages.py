@@ -15,7 +15,7 @@ import pandas as pd
 import dtexp
 from benchmarks.common import command, print_table, synthetic
 
-N_TURNS = 15
+N_TURNS = 25
 PAINTED = "() => new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
 
 
@@ -65,7 +65,7 @@ def against_a_checkout() -> None:
                     command(folder, "-m", "dtexp", *settings.split(), **place)[0]
                     for place in ({}, {"PYTHONPATH": os.environ["DTEXP_OTHER"]})
                 ]
-                for _ in range(1 + N_TURNS // 2)
+                for _ in range(1 + N_TURNS // 3)
             ]
             ours, theirs = map(median, zip(*turns[1:], strict=True))
             yield [settings or "the default run", ours, theirs, ours / theirs]

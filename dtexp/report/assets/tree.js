@@ -1,36 +1,50 @@
-const WHOLE_NODES = 63, FIRST_NODES = 31, MOST_DRAWN = 600, MOST_PRINTED = 400, MOST_BRANCHES = 16;
+const WHOLE_NODES = 63, FIRST_NODES = 31, FEWEST_NODES = 15, MOST_DRAWN = 600, MOST_PRINTED = 400, MOST_BRANCHES = 16;
 const LEAST_ZOOM = 0.72, WIDEST_BRANCH = 30, PAPER = { width: 700, height: 900, leastZoom: 0.5 };
 
 // `places` is the tree that the slider shows, breadth first. The rest outlives a change of size.
-let places, chosen = null, focused = null, zoom = null, wantsOutline = null, showsAllRules = false, isPrinting = false;
-let extent = { width: 1, height: 1 };
-const toggled = new Map(), openAtFirst = new Set();
+let places, drawn = [], chosen = null, focused = null, zoom = null, wantsOutline = null, showsAllRules = false, isPrinting = false;
+let extent = { width: 1, height: 1 }, mostOpened;
+const NONE = [], toggled = new Map(), openAtFirst = new Set();
+
+// A node of the tree that is shown. Its words and figures are looked up only when they are needed.
+class Place {
+  constructor(step, at) {
+    this.step = step;
+    this.at = at;
+    this.id = step.nodes[at];
+    this.depth = this.nLeaves = 0;
+    this.parent = this.element = this.branch = null;
+    this.below = this.children = NONE;
+  }
+  get number() { return this.step.numbers?.[this.at] ?? this.at; }
+  get answer() { return (this.step.answers ?? data.answers)[this.id]; }
+  get hidden() { return this.step.hidden[this.at]; }
+  get isLeaf() { return !this.below.length && !this.hidden; }
+}
+const lookUp = (names, row) => names.forEach((name, at) => (
+  Object.defineProperty(Place.prototype, name, { get() { return row(this)[at]; } })));
+lookUp(["column", "full", "rank", "look", "brief", "hasAlternatives"], place => data.nodes[place.id]);
+lookUp(["headline", "size", "share", "tone", "weights", "cells"], place => data.looks[place.look]);
 
 function readStep(step) {
-  const { nodes, children, hidden, numbers, answers = data.answers } = data.steps[step];
-  places = nodes.map((id, at) => {
-    const [column, full, brief, hasAlternatives, headline, size, share, tone, weights, rank, cells] = data.nodes[id];
-    return {
-      id, column, full, brief, hasAlternatives, headline, size, share, tone, weights, rank, cells,
-      number: numbers?.[at] ?? at, answer: answers[id], hidden: hidden[at], depth: 0, parent: null,
-    };
-  });
-  let next = 1;
-  places.forEach((place, at) => {
-    place.below = places.slice(next, next += children[at]);
-    place.isLeaf = !place.below.length && !place.hidden;
-    for (const child of place.below) {
-      child.parent = place;
-      child.depth = place.depth + 1;
+  const { children } = data.steps[step];
+  places = children.map((_, at) => new Place(data.steps[step], at));
+  for (let at = 0, next = 1; at < places.length; next += children[at++]) {
+    if (!children[at]) continue;
+    places[at].below = places.slice(next, next + children[at]);
+    for (let child = next; child < next + children[at]; child++) {
+      places[child].parent = places[at];
+      places[child].depth = places[at].depth + 1;
     }
-  });
-  for (const place of [...places].reverse()) place.nLeaves = place.below.reduce((sum, child) => sum + child.nLeaves, 0) || 1;
+  }
+  for (let at = places.length - 1; at > 0; at--) places[at].parent.nLeaves += places[at].nLeaves ||= 1;
   openHeaviest(places.length <= WHOLE_NODES ? Infinity : FIRST_NODES);
 }
 
 function openHeaviest(mostNodes) {
   const closed = [places[0]];
   openAtFirst.clear();
+  mostOpened = mostNodes;
   for (let count = 1; closed.length; ) {
     const place = closed.sort((one, other) => one.share - other.share).pop();
     if (place.parent && count + place.below.length > mostNodes) continue;
@@ -41,7 +55,7 @@ function openHeaviest(mostNodes) {
 }
 
 const isOpen = place => place.below.length > 0 && (toggled.get(place.id) ?? openAtFirst.has(place));
-const find = id => places.find(place => place.id === id);
+const find = id => (id === null ? undefined : places.find(place => place.id === id));
 
 const leafText = place => say("leaf", place.number) + place.answer;
 
@@ -126,7 +140,8 @@ function drawTree() {
   $("as-outline").setAttribute("aria-pressed", !isDrawn);
   $("as-drawing").disabled = shown.length > MOST_DRAWN;
   const fresh = document.createDocumentFragment();
-  for (const place of places) place.element = place.branch = null;
+  for (const place of drawn) place.element = place.branch = null;
+  drawn = shown;
   for (const place of shown) addNode(fresh, place, isDrawn);
   tree.replaceChildren(fresh);
   if (isDrawn) {
@@ -163,8 +178,9 @@ function zoomTo(factor, pointer) {
 // A large tree opens as far as can be read without panning.
 function drawToFit() {
   drawTree();
-  for (let most = (places.length <= WHOLE_NODES ? places.length : FIRST_NODES) - 2; most >= 15 && isDrawing() && zoom === null && fittingZoom() < LEAST_ZOOM; most -= 4) {
-    openHeaviest(most);
+  while (isDrawing() && zoom === null && !toggled.size && fittingZoom() < LEAST_ZOOM && mostOpened > FEWEST_NODES) {
+    const shown = Math.min($("tree").childElementCount, mostOpened);
+    openHeaviest(Math.max(Math.floor(shown * fittingZoom() / LEAST_ZOOM) - 1, FEWEST_NODES));
     drawTree();
   }
   $("viewport").scrollLeft = isDrawing() ? places[0].x * presentZoom() - $("viewport").clientWidth / 2 : 0;
@@ -180,7 +196,7 @@ function focusOn(place) {
 
 function markChosen() {
   const trail = new Set(pathTo(find(chosen))), stop = tabStop();
-  for (const place of places.filter(own => own.element)) {
+  for (const place of drawn) {
     for (const part of [place.element, place.branch]) part?.classList.toggle("trail", trail.has(place));
     place.element.setAttribute("aria-selected", place.id === chosen);
     place.element.tabIndex = place === stop ? 0 : -1;
@@ -255,7 +271,7 @@ function drawRules() {
     row.style.setProperty("--tone", colourOf(shown[at]));
     add(row.cells[0], "button", "", String(shown[at].number));
   });
-  Object.assign($("more-rules"), { hidden: shown.length === leaves.length, textContent: say("allRules", leaves.length.toLocaleString("en")) });
+  Object.assign($("more-rules"), { hidden: shown.length === leaves.length, textContent: say("allRules", leaves.length) });
 }
 
 function showStep() {
@@ -368,6 +384,6 @@ function listen() {
   matchMedia("print").onchange = event => setPrinting(event.matches);
 }
 
-document.documentElement.classList.add("live");
 listen();
 showStep();
+document.documentElement.classList.remove("loading");

@@ -26,7 +26,7 @@ from dtexp.report.templates import render
 from dtexp.report.terms import method_name, positive_name
 from dtexp.wording import plural
 
-FIRST_RULES, MOST_WINDOWS = 60, 100  # on the screen, until all are asked for
+FIRST_RULES, MOST_WINDOWS = 40, 100  # on the screen, until all are asked for
 
 
 def run_report(

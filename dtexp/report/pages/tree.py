@@ -1,5 +1,6 @@
 """What the page's script needs to draw each tree that the slider reaches, and to list its rules."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -204,24 +205,15 @@ class TreeView:
     def data(self) -> dict[str, Any]:
         _, words, shapes = self._walked
         answers, figures = self._answers(self.chosen), self.figures
-        weights: Any = [[]] * len(words)
-        if self.legend:
-            found = self.traffic["train"].class_weights(self.places, self.legend.of_classes)
-            weights = [
-                [int(own) if own % 1 == 0 else own for own in row]
-                for row in found.round(2).tolist()
-            ]
-        nodes = zip(
-            *zip(*words, strict=True),
-            self._headlines(answers),
-            (plural(own, "row") for own in figures["train_rows"].round(2).tolist()),
-            np.nan_to_num(figures["train.coverage"]).round(4).tolist(),
-            self._tones().round(2).tolist(),
-            weights,
-            self._ranks.tolist(),
-            (row[self.legend is None :] for row in self._cells[1:]),
-            strict=True,
-        )
+        # The small nodes of a large tree have few different figures, and each set is written once.
+        looks: dict[Any, int] = {}
+        nodes = [
+            [own.column, own.full, rank, looks.setdefault(look, len(looks))]
+            + [own.brief, own.has_alternatives] * bool(own.brief or own.has_alternatives)
+            for own, rank, look in zip(
+                words, self._ranks.tolist(), self._looks(answers), strict=True
+            )
+        ]
         steps = [
             {"nodes": shape.nodes, "children": shape.n_children, "hidden": shape.hidden}
             | ({"numbers": shape.numbers} if shape.hidden else {})
@@ -234,7 +226,8 @@ class TreeView:
             for name in classes
         ]
         return {
-            "nodes": list(nodes),
+            "nodes": nodes,
+            "looks": list(looks),
             "answers": answers,
             "steps": steps,
             "classes": classes,
@@ -246,6 +239,24 @@ class TreeView:
     def is_scale(self) -> bool:
         """Whether nodes are coloured from low to high, and not by their class."""
         return self.legend is None or self.chosen.decision.positive is not None
+
+    def _looks(self, answers: list[str]) -> Iterator[tuple[Any, ...]]:
+        weights: list[tuple[float, ...]] = [()] * len(answers)
+        if self.legend:
+            found = self.traffic["train"].class_weights(self.places, self.legend.of_classes)
+            weights = [
+                tuple(int(own) if own % 1 == 0 else own for own in row)
+                for row in found.round(2).tolist()
+            ]
+        return zip(
+            self._headlines(answers),
+            (plural(own, "row") for own in self.figures["train_rows"].round(2).tolist()),
+            np.nan_to_num(self.figures["train.coverage"]).round(4).tolist(),
+            self._tones().round(2).tolist(),
+            weights,
+            (tuple(row[self.legend is None :]) for row in self._cells[1:]),
+            strict=True,
+        )
 
     def _headlines(self, answers: list[str]) -> list[str]:
         rates = self.figures["train.rate"].tolist()
