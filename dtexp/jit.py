@@ -64,7 +64,9 @@ class _ForgivingCache(FunctionCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            return super().load_overload(signature, context)
+            found = super().load_overload(signature, context)
+            # Two processes that compile other signatures at once can pick the same file's name.
+            return found if found and found.signature.args == tuple(signature) else None
         except Exception:  # unpickling raises errors of any kind
             with suppress(OSError):
                 self.flush()

@@ -52,7 +52,7 @@ def run_experiments(arguments: list[str]) -> int:
                 check_sweep(config, _metric_of)
             from dtexp.cli.sweeps import Sweep
 
-            stack.enter_context(speaking(config.lang))
+            stack.enter_context(speaking(config.get("lang")))
             sweeps.append(stack.enter_context(Sweep.of(config)))
 
         SweepCallback.on_start[:] = [begin_sweep]
@@ -99,7 +99,7 @@ def task(composed: DictConfig) -> float:
     if about.mode == RunMode.MULTIRUN:
         from dtexp.cli.sweeps import run_one_of_many
 
-        with speaking(composed.lang):
+        with speaking(composed.get("lang")):
             return run_one_of_many(composed, about)
     with bypassing_hydra():
         config = from_hydra(composed, about)  # likewise before the slow imports

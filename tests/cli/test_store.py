@@ -181,6 +181,25 @@ def test_emptied_files_in_the_compile_cache_are_compiled_again(tmp_path, ending)
     assert (hits(), hits()) == (0, 1)
 
 
+def test_a_kernel_that_another_process_saved_under_the_same_name_is_not_used(tmp_path):
+    program = (
+        "import sys, numpy as np; from dtexp.tree.walks import add_upward as kernel;"
+        "sums = np.ones(2, sys.argv[1]); kernel(np.zeros(2, int), sums); print(sums[0], end='')"
+    )
+
+    def total(dtype):
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+        return float(
+            subprocess.check_output([sys.executable, "-c", program, dtype], env=environment)
+        )
+
+    assert total("float64") == total("int64") == 2
+    first, second = sorted(tmp_path.rglob("*.nbc"))
+    first.write_bytes(second.read_bytes())
+
+    assert total("float64") == 2
+
+
 def test_the_ui_leaves_no_process_behind(cli, store):
     cli("dataset=loan", "eval=none")
     started = []
