@@ -11,6 +11,7 @@ from pathlib import Path
 
 import psutil
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, Run, RunTag
+from mlflow.exceptions import MlflowException
 
 from dtexp.tracking.record import MONITOR_TAG, RunRecord
 from dtexp.tracking.store import Store, reaching
@@ -49,9 +50,19 @@ def write(store: Store, run_id: str, record: RunRecord, artifacts: Path | None =
             source, profile = json.dumps({"uri": data.source}), json.dumps({"num_rows": data.rows})
             dataset = Dataset(data.name[:250], data.digest, "local", source, profile=profile)
             context = InputTag("mlflow.data.context", "training")
-            store.client.log_inputs(run_id, [DatasetInput(dataset, [context])])
+            _log_input(store, run_id, DatasetInput(dataset, [context]))
     if artifacts:
         upload(store, run_id, artifacts)
+
+
+def _log_input(store: Store, run_id: str, data: DatasetInput) -> None:
+    """MLflow looks for a data set and then adds it, and another run may add it in between."""
+    try:
+        store.client.log_inputs(run_id, [data])
+    except MlflowException as problem:
+        if problem.error_code != "BAD_REQUEST":
+            raise
+        store.client.log_inputs(run_id, [data])
 
 
 def upload(store: Store, run_id: str, artifacts: Path) -> None:

@@ -200,6 +200,25 @@ def test_a_kernel_that_another_process_saved_under_the_same_name_is_not_used(tmp
     assert total("float64") == 2
 
 
+def test_a_run_is_logged_although_another_adds_its_data_set_at_the_same_moment(cli, store):
+    from sqlalchemy import Engine, event
+
+    clashes = []
+
+    def add_it_first(connection, cursor, statement, parameters, *_):
+        if statement.startswith("INSERT INTO datasets") and not clashes:
+            clashes.append(cursor.execute(statement, parameters))
+
+    event.listen(Engine, "before_cursor_execute", add_it_first)
+    try:
+        cli("dataset=loan", "eval=none")
+    finally:
+        event.remove(Engine, "before_cursor_execute", add_it_first)
+
+    (run,) = store.search()
+    assert (len(clashes), run.info.status, len(run.inputs.dataset_inputs)) == (1, "FINISHED", 1)
+
+
 def test_the_ui_leaves_no_process_behind(cli, store):
     cli("dataset=loan", "eval=none")
     started = []
