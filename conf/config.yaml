@@ -6,6 +6,7 @@ defaults:
   - prune: none
   - algo: cart  # after the two groups that each algorithm overrides
   - experiment: null
+  - override hydra/launcher: local
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 

@@ -23,6 +23,8 @@ from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from dtexp.linking import KernelCompiler
+
 Array = NDArray[Any]
 Record = Any  # one element of a `record` array; writing to its fields writes to the array
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -48,7 +50,7 @@ def cache_folder() -> str | None:
     numba checks a kernel's own file only, so it would keep a stale callee or constant.
     """
     here = Path(__file__)
-    sources = [here, *(path for name in _COMPILED for path in (here.parent / name).rglob("*.py"))]
+    sources = [here, here.with_name("linking.py"), *(path for name in _COMPILED for path in (here.parent / name).rglob("*.py"))]
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(sources)))
     root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("dtexp")
     folder = Path(root, digest.hexdigest()[:16])
@@ -91,12 +93,13 @@ def kernel(function: Any = None, *, inner: bool = False, inline: bool = False) -
     # Without numba's runtime there is no reference counting, which costs more than the
     # search itself at small nodes.
     flags = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+    compile_with = partial(numba.njit, function, pipeline_class=KernelCompiler, **flags)
     if inner or inline:
-        return numba.njit(function, no_cpython_wrapper=True, forceinline=inline, **flags)
+        return compile_with(no_cpython_wrapper=True, forceinline=inline)
     folder = cache_folder()
     previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
     try:
-        compiled = numba.njit(function, **flags)
+        compiled = compile_with()
         if folder is not None and not numba.config.DISABLE_JIT:
             compiled._cache = _ForgivingCache(function)
         return compiled

@@ -5,13 +5,16 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from threading import Event
+from threading import Event, Lock
 from typing import Self, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _cancelled: ContextVar[Event | None] = ContextVar("cancelled", default=None)
+
+# A background thread holds this while it works, since a fork would copy its locks as taken.
+FORKING = Lock()
 
 
 def count_threads(n_jobs: int | None) -> int:

@@ -1,6 +1,6 @@
 """New rows against a model's training rows. A change alerts if it is both large and no chance."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -42,11 +42,10 @@ def monitor(
     batch: Batch,
     parts: Parts | None = None,
     reference: Batch | None = None,
-    on_rows: Callable[[int, int], None] = lambda done, total: None,
 ) -> Monitoring:
     profile, notices = _baseline(model, reference)
     whole = Parts([ALL_ROWS], np.zeros(len(batch.table), np.int16))
-    tallies, checks, bins, sizes = tally(model, profile, batch, parts or whole, on_rows), [], [], {}
+    tallies, checks, bins, sizes = tally(model, profile, batch, parts or whole), [], [], {}
     labels = {(each.kind, each.name): bin_names(model, each) for each in tallies.subjects}
     for name, own, rows in _each_part(parts):
         cases, is_known = batch.cases.of(rows), ~np.isnan(batch.targets[rows])

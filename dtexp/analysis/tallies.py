@@ -1,6 +1,6 @@
 """New rows, counted into the bins of a model's profile, a few thousand at a time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,9 +9,11 @@ import pandas as pd
 
 from dtexp.errors import DtexpError
 from dtexp.jit import Array
+from dtexp.language import phrase
 from dtexp.model import Model
 from dtexp.model.profile import Cases, Distribution, Profile
 from dtexp.model.profiling import answer_cells, column_cells
+from dtexp.progress import slices
 from dtexp.tree.feature import level_text
 
 MOST_PARTS = 1000
@@ -68,18 +70,14 @@ class Tallies(NamedTuple):
     expected: Array  # [part, class]: sums of the estimates, over the rows with an outcome
 
 
-def tally(
-    model: Model, profile: Profile, batch: Batch, parts: Parts, on_rows: Callable[[int, int], None]
-) -> Tallies:
+def tally(model: Model, profile: Profile, batch: Batch, parts: Parts) -> Tallies:
     n_rows, n_parts = len(batch.table), len(parts.names)
     listed = [("column", *pair) for pair in zip(model.schema.columns, profile.columns, strict=True)]
     listed += [(name, name, own) for name, own in profile.answers.items()]
     subjects = [Subject(*each, np.zeros((n_parts, 4, each[2].n_bins))) for each in listed]
     expected = np.zeros((n_parts, len(model.schema.classes or [0])))
     found = Tallies(subjects, np.empty(n_rows), np.zeros(n_rows, np.int16), expected)
-    for start in range(0, n_rows, model.rows_at_a_time):
-        on_rows(start, n_rows)
-        rows = slice(start, start + model.rows_at_a_time)
+    for rows in slices(phrase("Checking"), n_rows, model.rows_at_a_time):
         table, own_parts = batch.table.iloc[rows], parts.of_rows[rows]
         values = model.schema.encode(table) if batch.is_read else model.encode(table)
         estimates = model.estimate(values, -1)

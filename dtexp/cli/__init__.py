@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import Any, NoReturn
 
 from dtexp import __version__
+from dtexp.cli.deferring import defer_imports
 from dtexp.cli.help import COMMANDS, help_text
 from dtexp.errors import DtexpError, DtexpNotice, printable
 from dtexp.language import ENGLISH, LANGUAGES, VARIABLE, language, speaking
@@ -23,6 +24,7 @@ M_ARENA_MAX = -8  # glibc's number for that option
 def main() -> NoReturn:
     # The imports make some 700,000 objects that live to the end; collecting them doubles a run.
     gc.set_threshold(1_000_000)
+    defer_imports()
     _reserve_little_memory()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):

@@ -3,7 +3,8 @@
 import re
 from pathlib import Path
 
-from dtexp.cli.screen import progress, section, wrapped
+from dtexp.cli.bars import showing_progress
+from dtexp.cli.screen import section, wrapped
 from dtexp.errors import DtexpError, printable
 from dtexp.experiment.job import Job
 from dtexp.files import clear_drafts
@@ -49,8 +50,8 @@ def run_and_show(job: Job) -> dict[str, float]:
         )
         section(tr("Report"), [printable(report_place(store, earlier.info.run_id))])
         return earlier.data.metrics
-    with progress(tr("Fitting")) as on_fit:
-        result = run_logged(job, store, on_fit=on_fit)
+    with showing_progress():
+        result = run_logged(job, store)
     section(tr("Data"), summary.data_lines(result))
     section(tr("Model"), summary.model_lines(result))
     section(tr("Scores"), summary.score_lines(result))

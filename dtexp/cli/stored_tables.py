@@ -124,12 +124,12 @@ def _of_other_tree(stored: "StoredRun", model: "Model", options: Any) -> "Tables
     """The run is repeated, since each fold's tree must be cut too."""
     from dtexp.analysis.performance import samples, score_table
     from dtexp.analysis.tables import standing_tables
-    from dtexp.cli.screen import progress
+    from dtexp.cli.bars import showing_progress
     from dtexp.experiment.runner import run_job
 
     job = stored_runs.job_again(stored, options)
-    with progress(tr("Fitting")) as on_fit:
-        result = run_job(job, on_fit, model.n_leaves)
+    with showing_progress():
+        result = run_job(job, model.n_leaves)
     (standing,) = result.others
     if not (standing.model and standing.model.tree.splits.tobytes() == model.tree.splits.tobytes()):
         raise DtexpError("This version of dtexp does not grow the run's tree. Leave out --leaves.")

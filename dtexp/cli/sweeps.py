@@ -2,9 +2,7 @@
 
 import gc
 import math
-import sys
 import tempfile
-import threading
 from collections import defaultdict
 from contextlib import ExitStack, suppress
 from functools import partial
@@ -15,8 +13,10 @@ from omegaconf import DictConfig, OmegaConf
 
 from dtexp.analysis.comparison import compare, leading
 from dtexp.analysis.pairing import differing_keys, label
-from dtexp.cli.screen import progress, section, wrapped
+from dtexp.cli.bars import showing_progress
+from dtexp.cli.screen import section, wrapped
 from dtexp.cli.single import ui_command
+from dtexp.cli.workers import ALLOWANCE
 from dtexp.config import launching
 from dtexp.config.composing import from_hydra, optional_keys
 from dtexp.config.parsing import parse_tracking
@@ -24,6 +24,7 @@ from dtexp.errors import DtexpError, abridge, printable
 from dtexp.experiment.job import Job, prepare_job
 from dtexp.language import phrase, tr
 from dtexp.passwords import redact
+from dtexp.progress import task
 from dtexp.report.formats import Exhibit
 from dtexp.report.leaderboard import exhibit_of
 from dtexp.report.pages.sweep import write_sweep_report
@@ -48,7 +49,9 @@ _ENDINGS = {
 def run_one_of_many(composed: DictConfig, about: Any) -> float:
     def prepare() -> Job:
         config = from_hydra(composed, about, optional_keys(about.overrides.task))
-        return prepare_job(launching.with_thread_budget(config, about), is_compared=True)
+        job = prepare_job(launching.with_thread_budget(config, about), is_compared=True)
+        ALLOWANCE.note(job)
+        return job
 
     tracking = parse_tracking(OmegaConf.to_container(composed.tracking, resolve=True))
     given = (
@@ -68,7 +71,7 @@ class Sweep:
     def __init__(self, tracking: Tracking, name: str, n_jobs: int | None, swept: list[str]) -> None:
         self.tracking, self.name, self.n_jobs, self.swept = tracking, name, n_jobs, swept
         self.exit_code, self._has_reported = 0, False
-        self._stack, self._ended = ExitStack(), threading.Event()
+        self._stack, self._next_count = ExitStack(), 0.0
 
     @classmethod
     def of(cls, config: DictConfig) -> Self:
@@ -91,22 +94,18 @@ class Sweep:
         self.parent = parent_of(store, sweep)
         gc.freeze()  # the imports are done, so from here each job's garbage is worth collecting
         gc.set_threshold(50_000)
-        advance = self._stack.enter_context(progress(tr("Sweep")))
-
-        def watch() -> None:
-            n_ended = 0
-            while not self._ended.wait(0.5 + n_ended / 200):  # a longer history is read less often
-                with suppress(TrackingError):
-                    n_ended = self.parent.count_ended()
-                    advance(n_ended, self.n_jobs)
-
-        advance(0, self.n_jobs)
-        if sys.stderr.isatty():
-            threading.Thread(target=watch, daemon=True).start()
+        self._jobs = self._stack.enter_context(task(phrase("Sweep"), self.n_jobs))
+        self._stack.enter_context(showing_progress(poll=self._count_ended))
         return self
 
+    def _count_ended(self) -> None:
+        jobs = self._jobs
+        if jobs.seconds >= self._next_count:
+            self._next_count = jobs.seconds + 0.4 + jobs.done / 200  # a long history is read less
+            with suppress(TrackingError):
+                jobs.advance(self.parent.count_ended() - jobs.done)
+
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        self._ended.set()
         self._stack.close()
         store, status = self.parent.store, "KILLED" if kind is KeyboardInterrupt else "FAILED"
         try:

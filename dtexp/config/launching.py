@@ -108,7 +108,7 @@ def prepare_launcher(config: DictConfig, tracking: Tracking) -> None:
 def with_thread_budget(config: Config, about: Any) -> Config:
     """Unless `threads` is set, parallel jobs share the cores rather than each taking them all."""
     launcher, n_cores = about.launcher, count_threads(-1)
-    if config.run.threads != -1 or "BasicLauncher" in launcher._target_:
+    if config.run.threads != -1 or launcher._target_.endswith(("BasicLauncher", "LocalLauncher")):
         return config
     n_workers = launcher.get("n_jobs", n_cores)
     n_threads = launcher.get("cpus_per_task") or n_cores // (

@@ -8,6 +8,7 @@ from dtexp.estimators.storage import estimator_of
 from dtexp.estimators.trees import TreeEstimator
 from dtexp.jit import Array
 from dtexp.model import Model
+from dtexp.pruning.sharing import Shared
 from dtexp.tree import Schema
 
 
@@ -20,10 +21,8 @@ def check_settings(learner: Any, X: Any, classes: list[Any]) -> None:
         learner.check_settings(Schema.infer(X, classes or None))
 
 
-def fit(
-    learner: Any, X: Any, y: Any, extras: dict[str, Any], shared: dict[Any, Any] | None
-) -> None:
-    if shared is not None and type(learner).fit is TreeEstimator.fit:
+def fit(learner: Any, X: Any, y: Any, extras: dict[str, Any], shared: Shared) -> None:
+    if type(learner).fit is TreeEstimator.fit:
         data = X, y, extras.get("sample_weight"), extras.get("groups"), extras.get("times")
         learner.fit_sharing(data, shared)
     else:

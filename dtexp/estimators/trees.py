@@ -1,5 +1,6 @@
 """ID3, C4.5 and CART: presets of one grower."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import pandas as pd
@@ -11,10 +12,11 @@ from dtexp.grow.grower import Grower
 from dtexp.jit import Array
 from dtexp.model.combination import Combination
 from dtexp.pruning.apply import context_for, grow, prune, resolve
+from dtexp.pruning.sharing import Shared
 from dtexp.settings.algorithms import C45Settings, ID3Settings, RegressionTreeSettings, TreeSettings
 from dtexp.settings.pruners import Pruner
 
-AFTER_GROWING = "prune", "leaf_estimates", "shrinkage"
+AFTER_GROWING = "prune", "leaf_estimates", "shrinkage", "n_jobs"
 
 
 class TreeEstimator(SingleTree):
@@ -26,22 +28,17 @@ class TreeEstimator(SingleTree):
         self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, times: Any = None
     ) -> Self:
         """A pruner's inner splits keep each of `groups` together, and the order of `times`."""
-        return self.fit_sharing((X, y, sample_weight, groups, times), {})
+        return self.fit_sharing((X, y, sample_weight, groups, times), Shared())
 
-    def fit_sharing(self, data: FitData, shared: dict[Any, Any]) -> Self:
+    def fit_sharing(self, data: FitData, shared: Shared) -> Self:
         """Fits on the same data that differ only in their pruner read it once and grow one tree."""
         settings = self._checked_settings()
         method, seed = resolve(settings["prune"], self.task), settings["random_state"]
-        others = type(self), settings | dict.fromkeys(AFTER_GROWING)
-        if shared.get("settings") != others:
-            shared.clear()
-            shared |= {"settings": others, "grower": self._grower(settings, data)}
-        context = context_for(shared["grower"], method, seed, settings["n_jobs"])
-        key = context.grower.budgets_entropy, context.validation_rows.tobytes()
-        if key not in shared:
-            shared[key] = grow(context)
+        shared.expect((type(self), settings | dict.fromkeys(AFTER_GROWING)))
+        grower = shared.get("grower", lambda: self._grower(settings, data), _bytes_of)
+        context = replace(context_for(grower, method, seed, settings["n_jobs"]), shared=shared)
         pruned = prune(
-            shared[key], context, method, settings["leaf_estimates"], settings["shrinkage"]
+            grow(context), context, method, settings["leaf_estimates"], settings["shrinkage"]
         )
         return self._keep(
             data[0], seed, pruned.tree.schema, [pruned.tree], Combination(), pruning=pruned
@@ -69,6 +66,10 @@ class TreeEstimator(SingleTree):
 
     def _grower(self, settings: dict[str, Any], data: FitData) -> Grower:
         return build_grower(settings, self._read_training(*data, seed=settings["random_state"]))
+
+
+def _bytes_of(grower: Grower) -> int:
+    return 2 * grower.training.values.nbytes  # with its codes
 
 
 class ID3Classifier(Classifier, TreeEstimator, ID3Settings):

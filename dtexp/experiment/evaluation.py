@@ -38,9 +38,14 @@ class Plan:
     noisy: Dataset | None = None  # what is learned from, with eval.label_noise
 
     @property
+    def n_parts(self) -> int:
+        """The splits of one repeat."""
+        return len(self.splits) // self.repeats
+
+    @property
     def tested_rows(self) -> Array:
         """Part after part, of the first repeat."""
-        return np.concatenate([test for _, test in self.splits[: len(self.splits) // self.repeats]])
+        return np.concatenate([test for _, test in self.splits[: self.n_parts]])
 
     @property
     def test_groups(self) -> Array | None:

@@ -18,6 +18,7 @@ from dtexp.jit import Array, stopwatch
 from dtexp.model import Model
 from dtexp.model.cutoffs import Ladder
 from dtexp.model.decision import Decision
+from dtexp.pruning.sharing import Shared
 
 
 class Fitted(NamedTuple):
@@ -54,13 +55,14 @@ def fit(
     n_jobs: int,
     is_final: bool,
     like: Model | None = None,
-    shared: dict[Any, Any] | None = None,
+    shared: Shared | None = None,
 ) -> Fitted:
     """A fit `like` a model takes the settings that it chose.
 
     Fits on the same rows may keep in `shared` what they have in common.
     """
-    learner = job.new_learner(n_jobs)
+    learner, shared = job.new_learner(n_jobs), shared or Shared()
+    saved_before = shared.seconds_saved
     if not is_final:
         runs.skip_self_testing(learner, like.chosen if like else {})
     features, target, extras = job.training_part(rows)
@@ -79,7 +81,8 @@ def fit(
         )
     model = runs.model_of(learner)
     model = model and model.knowing(job.data.notations, job.data.positive)
-    return Fitted(learner, model, seconds(), job.decision).deciding(job.decision)
+    alone = seconds() + shared.seconds_saved - saved_before
+    return Fitted(learner, model, alone, job.decision).deciding(job.decision)
 
 
 @contextmanager

@@ -177,7 +177,7 @@ def prepare_job(config: Config, is_compared: bool = False) -> Job:
     )
     plan = spoiled(plan_evaluation(config, data, is_compared), config)
     if config.eval.name == "cv":
-        n_folds = config.eval.settings["folds"] or len(plan.splits) // plan.repeats
+        n_folds = config.eval.settings["folds"] or plan.n_parts
         folds = {"folds": n_folds, "repeats": plan.repeats}
         config = replace(config, eval=replace(config.eval, settings=config.eval.settings | folds))
     job = Job(config, plan)

@@ -4,7 +4,6 @@ import hashlib
 import time
 import warnings
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -19,19 +18,22 @@ from dtexp.experiment.fitting import Fitted, decision_for, predict, weights_of
 from dtexp.experiment.job import Job
 from dtexp.experiment.notices import data_notices, decision_notices, learner_notices, model_notices
 from dtexp.experiment.result import Result, prediction_table
-from dtexp.experiment.scores import Predictions, score, summarised
+from dtexp.experiment.scores import Predictions, Summary, score, summarised
+from dtexp.experiment.sharing import Sharing
 from dtexp.experiment.stability import Shape, stability
 from dtexp.experiment.standing import Standing, other_sizes, other_standings, stakes_of
 from dtexp.experiment.tuning import fit_tuned
 from dtexp.experiment.typical import typical_predictions, with_cutoff
+from dtexp.grow.replay import Replay
 from dtexp.jit import Array
-from dtexp.language import tr
+from dtexp.language import phrase, tr
 from dtexp.model import Model
 from dtexp.model.figures import measures, scoring_notices
 from dtexp.model.lineage import main_nodes
 from dtexp.model.profile import Cases, Tested
 from dtexp.model.profiling import Scored, profile_of
 from dtexp.parallel import count_threads, map_threads
+from dtexp.progress import task
 from dtexp.resampling import Split
 
 # Below this many cells a fit is mostly Python, and threads would only queue for the GIL.
@@ -43,6 +45,7 @@ LARGE_MODEL, MANY_ESTIMATES = 1_000_000, 10_000_000
 class Final(NamedTuple):
     fitted: Fitted
     scores: dict[str, float]
+    sizes: dict[str, float]
     on_training: Predictions | None
     typical: Predictions | None
 
@@ -57,95 +60,30 @@ class Fold(NamedTuple):
     fitted: Fitted | None  # if other sizes of its tree are to be scored
 
 
-def run_job(
-    job: Job,
-    on_fit: Callable[[int, int], None] = lambda done, total: None,
-    other_size: int | None = None,
-) -> Result:
-    """`on_fit` hears how many of the fits are done. An `other_size` is scored, and no other."""
+def run_job(job: Job, other_size: int | None = None, sharing: Sharing | None = None) -> Result:
+    """An `other_size` is scored, and no other."""
     plan, started = job.plan, time.perf_counter()
-    n_threads = count_threads(job.config.run.threads)
-    is_large = job.data.features.size >= CELLS_WORTH_THREADS
-    n_fits = 1 if plan.tests_final else len(plan.splits) + 1
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", DtexpNotice)
-        on_fit(0, n_fits)
-        final, trained, on_training, typical = _fit_final(
-            job.learning, n_threads if is_large else 1
-        )
-        model, seconds = final.model, final.seconds
-        sizes = measures(model) if model else {}
-        n_at_once, n_jobs = n_threads if is_large or seconds > 0.05 else 1, 1
-        n_estimates = len(plan.final_rows) * len(job.data.classes)
-        if sizes.get("tree/nodes", 0) > LARGE_MODEL or n_estimates > MANY_ESTIMATES:
-            n_at_once, n_jobs = 1, n_threads
-
-        n_once = len(plan.splits) // plan.repeats
-        others = [other_size] if other_size else other_sizes(model, len(plan.final_rows), n_once)
-
-        def test(at: int) -> Fold:
-            split = plan.splits[at]
-            fitted = final if plan.tests_final else _fit_fold(job.learning, split[0], n_jobs)
-            return _test(job, split, fitted, keeps_fit=bool(others) and at < n_once)
-
-        folds = []
-        for fold in map_threads(test, range(len(plan.splits)), n_at_once):
-            folds.append(fold)
-            on_fit(min(len(folds) + 1, n_fits), n_fits)
-
+        final, folds, others = _fit_all(job, other_size, sharing or Sharing())
+    fitted, once = final.fitted, folds[: plan.n_parts]
     parts = [fold.predictions for fold in folds]
     tested = summarised(parts, job.decision)
     baselines = [fold.baseline for fold in folds]
     constant = summarised(baselines or [_baseline(job, (plan.final_rows,) * 2)], job.decision)
-    table = pd.DataFrame(
-        fold.facts | own | {f"baseline_{name}": value for name, value in other.items()}
-        for fold, own, other in zip(folds, tested.by_part, constant.by_part, strict=False)
-    )
-    table.insert(0, "fold", np.arange(len(folds)) + 1)
-    if plan.spans:
-        table[["first_time", "last_time"]] = plan.spans
-    metrics = {f"test/{name}": value for name, value in (tested.means | tested.spreads).items()}
-    metrics |= {f"train/{name}": value for name, value in trained.items()} | sizes
-    metrics |= {"time/fit_seconds": seconds, "time/total_seconds": time.perf_counter() - started}
-    if model and folds:
-        metrics |= {"test/leaves": table["leaves"].mean(), "test/leaves_std": table["leaves"].std()}
-    if len(shapes := [fold.shape for fold in folds if fold.shape]) > 1:
-        metrics |= stability(shapes)
-    metrics |= {
-        f"chosen/{key}": own for key, own in final.choice.items() if isinstance(own, int | float)
-    }
-    once = folds[:n_once]
-    predictions = Predictions.pooled([fold.predictions for fold in once]) if once else on_training
+    table = _fold_table(job, folds, tested, constant)
+    predictions = Predictions.pooled(parts[: plan.n_parts]) if once else final.on_training
     assert predictions is not None
-    notices = [*job.data.notices, *data_notices(job), *plan.notices]
-    notices += learner_notices(job, final.learner)
-    if on_training and typical and job.positive is not None:
-        parts_flagged = {"train": on_training} | ({"test": predictions} if once else {})
-        metrics |= {
-            f"{part}/share_flagged": own.share_of(job.positive)
-            for part, own in parts_flagged.items()
-        }
-        if final.decision.cutoff is not None:
-            metrics["cutoff/probability"] = final.decision.cutoff
-        notices += decision_notices(job, final.decision, typical)
-    if model:
-        notices += [*model_notices(job, model), *_testing_notices(job, model, once)]
-    notices += [
-        str(warning.message).strip().partition("\n")[0]
-        for warning in caught
-        if issubclass(warning.category, UserWarning)
-    ]
-    replay = permuted = None
-    if model and model.profile:
-        cases = Cases(predictions.weights, model.profile.are_counts)
-        record = Tested.of(tested.means, predictions.truth, cases)
-        model = replace(model, profile=replace(model.profile, tested=record))
-        features, target, extras = job.training_part(plan.final_rows)
-        permuted = runs.permutation_importances(final.learner, features, target, **extras)
-        if model.is_one_tree:
-            replay = runs.replay_of(model, features, target, **extras, wanted=main_nodes(model))
+
+    metrics = {f"test/{name}": value for name, value in (tested.means | tested.spreads).items()}
+    metrics |= _fit_metrics(final, folds, table) | _flagging_metrics(job, final, predictions)
+    metrics["time/total_seconds"] = time.perf_counter() - started
     metrics = {name: float(value) for name, value in metrics.items() if not np.isnan(value)}
-    stakes = stakes_of(job, "train", plan.final_rows, on_training) if on_training else {}
+
+    model = fitted.model and _with_test_record(fitted.model, tested, predictions)
+    stakes = (
+        stakes_of(job, "train", plan.final_rows, final.on_training) if final.on_training else {}
+    )
     stakes |= stakes_of(job, "test", plan.tested_rows, predictions) if once else {}
     fits = [fold.fitted for fold in once if fold.fitted]
     return Result(
@@ -154,15 +92,114 @@ def run_job(
         metrics,
         table,
         constant.means,
-        Standing(model, final.decision, metrics, tested.pooled, stakes, typical),
-        other_standings(job, final, fits, others, n_threads),
+        Standing(model, fitted.decision, metrics, tested.pooled, stakes, final.typical),
+        other_standings(job, fitted, fits, others, count_threads(job.config.run.threads)),
         block_scores(job, parts) if parts and job.config.eval.name != "cv" else None,
-        list(dict.fromkeys(notices)),
-        replay,
-        permuted,
-        _tuning_table(final, folds),
+        _notices(job, final, once, caught),
+        *_workings(job, fitted),
+        _tuning_table(fitted, folds),
         prediction_table(job, parts) if job.config.eval.settings.get("save_predictions") else None,
     )
+
+
+def _fit_all(
+    job: Job, other_size: int | None, sharing: Sharing
+) -> tuple[Final, list[Fold], list[int]]:
+    """The final model and each fold's, with the other sizes at which those are to be scored."""
+    plan, n_threads = job.plan, count_threads(job.config.run.threads)
+    is_large = job.data.features.size >= CELLS_WORTH_THREADS
+    with task(phrase("Fitting"), 1 if plan.tests_final else len(plan.splits) + 1) as fits:
+        final = _fit_final(job.learning, n_threads if is_large else 1, sharing)
+        fits.advance()
+        n_at_once, n_jobs = n_threads if is_large or final.fitted.seconds > 0.05 else 1, 1
+        n_estimates = len(plan.final_rows) * len(job.data.classes)
+        if final.sizes.get("tree/nodes", 0) > LARGE_MODEL or n_estimates > MANY_ESTIMATES:
+            n_at_once, n_jobs = 1, n_threads
+        others = (
+            [other_size]
+            if other_size
+            else other_sizes(final.fitted.model, len(plan.final_rows), plan.n_parts)
+        )
+
+        def test(at: int) -> Fold:
+            split, fitted = plan.splits[at], final.fitted
+            if not plan.tests_final:
+                fitted = _fit_fold(job.learning, split[0], n_jobs, sharing)
+            return _test(job, split, fitted, keeps_fit=bool(others) and at < plan.n_parts)
+
+        folds = []
+        for fold in map_threads(test, range(len(plan.splits)), n_at_once):
+            folds.append(fold)
+            fits.advance(not plan.tests_final)
+    return final, folds, others
+
+
+def _fold_table(job: Job, folds: list[Fold], tested: Summary, constant: Summary) -> pd.DataFrame:
+    table = pd.DataFrame(
+        fold.facts | own | {f"baseline_{name}": value for name, value in other.items()}
+        for fold, own, other in zip(folds, tested.by_part, constant.by_part, strict=False)
+    )
+    table.insert(0, "fold", np.arange(len(folds)) + 1)
+    if job.plan.spans:
+        table[["first_time", "last_time"]] = job.plan.spans
+    return table
+
+
+def _fit_metrics(final: Final, folds: list[Fold], table: pd.DataFrame) -> dict[str, float]:
+    fitted = final.fitted
+    metrics = {f"train/{name}": value for name, value in final.scores.items()} | final.sizes
+    metrics["time/fit_seconds"] = fitted.seconds
+    if fitted.model and folds:
+        metrics |= {"test/leaves": table["leaves"].mean(), "test/leaves_std": table["leaves"].std()}
+    if len(shapes := [fold.shape for fold in folds if fold.shape]) > 1:
+        metrics |= stability(shapes)
+    return metrics | {
+        f"chosen/{key}": own for key, own in fitted.choice.items() if isinstance(own, int | float)
+    }
+
+
+def _flagging_metrics(job: Job, final: Final, tested: Predictions) -> dict[str, float]:
+    if job.positive is None or final.on_training is None:
+        return {}
+    parts = {"train": final.on_training} | ({"test": tested} if job.plan.splits else {})
+    metrics = {f"{part}/share_flagged": own.share_of(job.positive) for part, own in parts.items()}
+    cutoff = final.fitted.decision.cutoff
+    return metrics if cutoff is None else metrics | {"cutoff/probability": cutoff}
+
+
+def _notices(
+    job: Job, final: Final, folds: list[Fold], caught: list[warnings.WarningMessage]
+) -> list[str]:
+    fitted = final.fitted
+    notices = [*job.data.notices, *data_notices(job), *job.plan.notices]
+    notices += learner_notices(job, fitted.learner)
+    if final.typical and job.positive is not None:
+        notices += decision_notices(job, fitted.decision, final.typical)
+    if fitted.model:
+        notices += [*model_notices(job, fitted.model), *_testing_notices(job, fitted.model, folds)]
+    notices += [
+        str(warning.message).strip().partition("\n")[0]
+        for warning in caught
+        if issubclass(warning.category, UserWarning)
+    ]
+    return list(dict.fromkeys(notices))
+
+
+def _with_test_record(model: Model, tested: Summary, predictions: Predictions) -> Model:
+    assert model.profile is not None
+    cases = Cases(predictions.weights, model.profile.are_counts)
+    record = Tested.of(tested.means, predictions.truth, cases)
+    return replace(model, profile=replace(model.profile, tested=record))
+
+
+def _workings(job: Job, fitted: Fitted) -> tuple[Replay | None, Array | None]:
+    """A single tree's search at its main nodes, and a forest's permutation importances."""
+    if (model := fitted.model) is None:
+        return None, None
+    features, target, extras = job.training_part(job.plan.final_rows)
+    if model.is_one_tree:
+        return runs.replay_of(model, features, target, **extras, wanted=main_nodes(model)), None
+    return None, runs.permutation_importances(fitted.learner, features, target, **extras)
 
 
 def _testing_notices(job: Job, model: Model, folds: list[Fold]) -> list[str]:
@@ -174,9 +211,9 @@ def _testing_notices(job: Job, model: Model, folds: list[Fold]) -> list[str]:
     ]
 
 
-def _fit_final(job: Job, n_jobs: int) -> Final:
+def _fit_final(job: Job, n_jobs: int, sharing: Sharing) -> Final:
     rows = job.plan.final_rows
-    job, fitted = fit_tuned(job, rows, n_jobs, is_final=True)
+    job, fitted = fit_tuned(job, rows, n_jobs, is_final=True, sharing=sharing)
     own = predict(job, fitted, rows)
     share = job.config.cutoff.share
     typical = typical_predictions(job, fitted, rows, own, n_jobs) if fitted.model or share else own
@@ -185,14 +222,14 @@ def _fit_final(job: Job, n_jobs: int) -> Final:
         own, typical = own.decided_by(fitted.decision), typical.decided_by(fitted.decision)
     if fitted.model:
         fitted = fitted._replace(model=_with_profile(job, fitted.model, typical))
-    scores = score(own, job.decision)
+    scores, sizes = score(own, job.decision), measures(fitted.model) if fitted.model else {}
     if job.positive is None and job.plan.splits:  # the estimates of many classes take much room
-        return Final(fitted, scores, None, None)
-    return Final(fitted, scores, own, typical)
+        return Final(fitted, scores, sizes, None, None)
+    return Final(fitted, scores, sizes, own, typical)
 
 
-def _fit_fold(job: Job, rows: Array, n_jobs: int) -> Fitted:
-    job, fitted = fit_tuned(job, rows, n_jobs, is_final=False)
+def _fit_fold(job: Job, rows: Array, n_jobs: int, sharing: Sharing) -> Fitted:
+    job, fitted = fit_tuned(job, rows, n_jobs, is_final=False, sharing=sharing)
     return with_cutoff(job, fitted, rows, n_jobs)
 
 

@@ -13,9 +13,11 @@ from dtexp.experiment.job import Job
 from dtexp.experiment.scores import Predictions, score, summarised
 from dtexp.experiment.typical import with_cutoff
 from dtexp.jit import Array
+from dtexp.language import phrase
 from dtexp.model import Model
 from dtexp.model.decision import Decision
 from dtexp.parallel import map_threads
+from dtexp.progress import counted
 
 EVERY_SIZE_UP_TO, N_LARGER = 32, 8  # leaves; and how many sizes past that
 LARGEST_OTHER, LARGEST_SMALLER = 500, 5000  # leaves of a tree above, or below, the chosen one
@@ -90,7 +92,7 @@ def other_standings(
         for own, split in zip(folds, job.plan.splits, strict=False)
     )
     n_threads = n_threads if len(job.data.truth) >= ROWS_WORTH_THREADS else 1
-    trials = map_threads(operator.call, work, n_threads)
+    trials = counted(phrase("Other sizes"), map_threads(operator.call, work, n_threads), len(work))
     return [_standing_of(job, trained, tests) for trained, *tests in zip(*trials, strict=True)]
 
 

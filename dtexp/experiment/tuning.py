@@ -11,16 +11,22 @@ from dtexp.errors import DtexpError
 from dtexp.experiment.fitting import Fitted, fit, predict
 from dtexp.experiment.job import Job
 from dtexp.experiment.scores import Predictions, summarised
+from dtexp.experiment.sharing import MOST_BYTES, Sharing
 from dtexp.experiment.typical import with_cutoff
 from dtexp.jit import Array, stopwatch
+from dtexp.language import phrase
+from dtexp.progress import counted
+from dtexp.pruning.sharing import Room, Shared
 from dtexp.settings.run import LOWER_IS_BETTER, OF_PROBABILITIES
 
 
-def fit_tuned(job: Job, rows: Array, n_jobs: int, is_final: bool) -> tuple[Job, Fitted]:
+def fit_tuned(
+    job: Job, rows: Array, n_jobs: int, is_final: bool, sharing: Sharing
+) -> tuple[Job, Fitted]:
     """The job with its choices, and its fit, whose time includes the choosing."""
     with stopwatch() as seconds:
         job, tuning = _tuned(job, rows, n_jobs)
-    fitted = fit(job, rows, n_jobs, is_final)
+    fitted = fit(job, rows, n_jobs, is_final, shared=sharing.on(rows))
     return job, fitted._replace(tuning=tuning, seconds=fitted.seconds + seconds())
 
 
@@ -34,8 +40,8 @@ def _tuned(job: Job, rows: Array, n_jobs: int) -> tuple[Job, pd.DataFrame | None
     if not (folds := job.plan.splitter.of(rows).folds(job.config.tune.folds, rng)):
         raise DtexpError("Tuning needs two groups or times among the training rows.")
     parts, sizes = [list[Predictions]() for _ in choices], np.zeros(len(choices))
-    for learned, held in folds:
-        shared: dict[Any, Any] = {}
+    for learned, held in counted(phrase("Tuning"), folds):
+        shared = Shared(Room(2 * job.data.features.size * 8 + MOST_BYTES))
         for at, candidate in enumerate(candidates):
             fitted = fit(candidate, rows[learned], n_jobs, is_final=False, shared=shared)
             if job.metric not in OF_PROBABILITIES:

@@ -10,8 +10,10 @@ from dtexp.grow.grower import Grower
 from dtexp.grow.replay import Cases
 from dtexp.grow.training import Training
 from dtexp.jit import Array, kernel
+from dtexp.language import phrase
 from dtexp.model.combination import Combination
 from dtexp.parallel import map_threads
+from dtexp.progress import counted
 from dtexp.tree import Tree
 from dtexp.tree.tree import CELLS_A_BLOCK, CLASS_TIE
 
@@ -64,7 +66,8 @@ class Bagging:
             np.zeros((len(training.targets) * track_out_of_bag, training.width + 2)),
             np.zeros(2),
         )
-        for tree, cast in map_threads(grow_member, range(self.n_trees), self.n_jobs):
+        members = map_threads(grow_member, range(self.n_trees), self.n_jobs)
+        for tree, cast in counted(phrase("Trees"), members, self.n_trees):
             trees.append(tree)
             for rows, estimates in cast:
                 _count_votes(
@@ -75,10 +78,8 @@ class Bagging:
 
     def permutation_importances(self, trees: list[Tree]) -> Array:
         """How much a tree's out-of-bag error rises, on average, when one column is shuffled."""
-        rises = list(
-            map_threads(lambda at: self._rises(trees[at], at), range(len(trees)), self.n_jobs)
-        )
-        return np.mean(rises, axis=0)
+        rises = map_threads(lambda at: self._rises(trees[at], at), range(len(trees)), self.n_jobs)
+        return np.mean(list(counted(phrase("Importances"), rises, len(trees))), axis=0)
 
     def _rises(self, tree: Tree, member: int) -> Array:
         _, left_out, rng = self.draw(member)

@@ -46,7 +46,7 @@ def context_for(grower: Grower, method: dict[str, Any], seed: int, n_jobs: int |
 
 def grow(context: Context) -> Tree:
     grower = context.grower
-    tree = grower.grow(context.rows, n_jobs=context.n_jobs)
+    tree = context.grown(context.rows, context.n_jobs)
     tree = grower.with_least_leaves(tree, grower.rows_used(context.rows))
     grower.check_first_split(tree)
     return tree

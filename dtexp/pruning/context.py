@@ -1,6 +1,6 @@
 """What a pruner may use besides the tree: training rows, validation rows, a way to regrow."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +8,11 @@ import numpy as np
 from dtexp.grow.grower import Grower
 from dtexp.grow.training import Training
 from dtexp.jit import Array, int64, kernel
+from dtexp.parallel import count_threads
+from dtexp.pruning.sharing import Shared, digest_of
+from dtexp.settings.run import USUAL_FOLDS
 from dtexp.tree import Tree
+from dtexp.tree.counts import MOST_DENSE_CLASSES
 from dtexp.tree.routing import Arrivals
 from dtexp.tree.splits import MULTIWAY
 
@@ -34,13 +38,22 @@ class Context:
     validation_rows: Array
     seed: int = 0
     n_jobs: int | None = None
+    shared: Shared = field(default_factory=Shared)
 
     @property
     def training(self) -> Training:
         return self.grower.training
 
     def regrow(self, rows: Array) -> Tree:
-        return self.grower.grow(rows)
+        return self.grown(rows, n_at_once=min(count_threads(self.n_jobs), USUAL_FOLDS))
+
+    def grown(self, rows: Array, n_jobs: int | None = None, n_at_once: int = 1) -> Tree:
+        """Now, or by an earlier fit with another pruner."""
+        grower = self.grower
+        key = digest_of(rows), grower.budgets_entropy and grower.max_leaves
+        return self.shared.get(
+            key, lambda: grower.grow(rows, n_jobs=n_jobs), _bytes_of, n_at_once
+        ).uncached()
 
     def folds(self, n_folds: int) -> list[tuple[Array, Array]]:
         """Pairs of growing rows and held-out rows; fewer if the rows allow no more."""
@@ -81,6 +94,11 @@ class Context:
                 arrivals, tree.parents, training.targets, training.weights, table, kind, sums
             )
         return sums
+
+
+def _bytes_of(tree: Tree) -> int:
+    by_node = tree.splits.itemsize + 8 * (2 + min(tree.width, MOST_DENSE_CLASSES))
+    return tree.n_nodes * by_node + sum(each.nbytes for each in tree.pools) + 2000
 
 
 @kernel(inline=True)

@@ -8,8 +8,9 @@ import numpy as np
 
 from dtexp.errors import DtexpError, DtexpNotice
 from dtexp.jit import Array
-from dtexp.language import tr
+from dtexp.language import phrase, tr
 from dtexp.parallel import map_threads
+from dtexp.progress import counted
 from dtexp.pruning.bottom_up import COST_TIE
 from dtexp.pruning.context import Context
 from dtexp.pruning.weakest_link import WeakestLinks, weakest_link_path
@@ -85,7 +86,8 @@ def _cross_validated_sums(
         sums, weight = _held_out_sums(inner, context, fold[1], how)
         return sums[_step_at(inner, typical)], weight
 
-    sums, weights = zip(*map_threads(score, folds, context.n_jobs), strict=True)
+    scored = counted(phrase("Pruning"), map_threads(score, folds, context.n_jobs), len(folds))
+    sums, weights = zip(*scored, strict=True)
     return np.sum(sums, axis=0), sum(weights)
 
 

@@ -2,41 +2,47 @@
 
 import shutil
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
 from dtexp.experiment.job import Job
 from dtexp.experiment.result import Result
 from dtexp.experiment.runner import run_job
+from dtexp.experiment.sharing import is_of_pruner, sharing_for
 from dtexp.files import draft_in
 from dtexp.language import tr
 from dtexp.passwords import redact
 from dtexp.settings.run import Tracking
 from dtexp.tracking import writing
 from dtexp.tracking.artifacts import write_artifacts
-from dtexp.tracking.record import RunRecord, completed, opening_record
+from dtexp.tracking.record import NUMBER_TAG, RunRecord, completed, opening_record
 from dtexp.tracking.store import Store, TrackingError
 
 
-def run_logged(
-    job: Job,
-    store: Store | None,
-    parent_id: str | None = None,
-    swept: Sequence[str] = (),
-    on_fit: Callable[[int, int], None] = lambda done, total: None,
-) -> Result:
+class Member(NamedTuple):
+    """A job's place in its sweep."""
+
+    parent_id: str
+    swept: Sequence[str]
+    number: int
+
+
+def run_logged(job: Job, store: Store | None, member: Member | None = None) -> Result:
     """Run and log a job. If the store is away, the result is kept for `dtexp sync`."""
+    swept = member.swept if member else ()
     record, reason = opening_record(job, swept), "The tracking store does not answer."
-    record.tags |= {writing.PARENT_TAG: parent_id} if parent_id else {}
+    if member:
+        record.tags |= {writing.PARENT_TAG: member.parent_id, NUMBER_TAG: str(member.number)}
     try:
         record.run_id = writing.start_run(store, record.name, record.tags) if store else None
     except TrackingError as problem:
         reason = problem.reason
     with _ended_on_failure(store, record), _scratch_folder(job.config.tracking) as folder:
-        result = run_job(job, on_fit)
+        result = run_job(job, None, sharing_for(job) if any(map(is_of_pruner, swept)) else None)
         (folder / "artifacts").mkdir()
         write_artifacts(result, folder / "artifacts", record.run_id)
         record = completed(

@@ -22,6 +22,7 @@ MOST_STEPS = 200  # of a series in MLflow; pruning.csv has them all
 
 JOB_TAG, SWEEP_TAG, FILES_TAG = "dtexp.job", "dtexp.sweep", "dtexp.files"
 DATA_TAG, NAME_TAG, VERSION_TAG = "dtexp.data", "dtexp.data_name", "dtexp.version"
+NUMBER_TAG = "dtexp.number"  # of a job in its sweep
 TRIAL_TAG = "dtexp.trial"  # equal for runs on the same data and test rows
 LIBRARY_TAG, LIBRARIES = "version.", ("numba", "numpy", "pandas", "scikit-learn", "scipy")
 MONITOR_TAG = "dtexp.monitor"  # of a check of new rows: alert or steady

@@ -26,6 +26,7 @@ from dtexp.tracking import local
 from dtexp.tracking.place import locate, whole_path
 
 PROBE_SECONDS = 4
+_OPENED: list["Store"] = []
 
 
 class TrackingError(DtexpError):
@@ -70,6 +71,9 @@ class Store:
     experiment_id: str
     database: Path | None  # if the store is a SQLite file
 
+    def __post_init__(self) -> None:
+        _OPENED.append(self)
+
     @property
     def place(self) -> str:
         """Where runs go, in words that are safe to show."""
@@ -107,6 +111,13 @@ def open_store(tracking: Tracking, create: bool = True) -> Store:
     if database is None:
         return _open_shared(uri, folder / "artifacts", tracking.experiment, create)
     return _open_file(database, database == folder / STORE, tracking.experiment, create)
+
+
+def close_connections() -> None:
+    """No database's may be carried into a fork. They open again on use."""
+    for store in _OPENED:
+        if engine := getattr(store.client._tracking_client.store, "engine", None):
+            engine.dispose()
 
 
 @cache

@@ -11,7 +11,7 @@ from dtexp.experiment.job import Job
 from dtexp.passwords import redact
 from dtexp.registry import Unsuited
 from dtexp.settings.run import Tracking
-from dtexp.tracking.logged import run_logged
+from dtexp.tracking.logged import Member, run_logged
 from dtexp.tracking.reading import find_finished
 from dtexp.tracking.store import TrackingError, open_store
 from dtexp.tracking.sweeps import Outcome, Parent, parent_of
@@ -29,7 +29,7 @@ def run_sweep_job(prepare: Callable[[], Job], tracking: Tracking, number: int, l
     with suppress(TrackingError):
         parent = parent_of(open_store(tracking), tracking.sweep or "")
     try:
-        ran = _run(prepare(), parent, label)
+        ran = _run(prepare(), parent, number, label)
     except Unsuited as reason:
         ran = Ran({}, outcome=Outcome("skipped", label, str(reason).partition("\n")[0]))
     except (DtexpError, OSError) as problem:
@@ -44,7 +44,7 @@ def run_sweep_job(prepare: Callable[[], Job], tracking: Tracking, number: int, l
     return ran
 
 
-def _run(job: Job, parent: Parent | None, label: str) -> Ran:
+def _run(job: Job, parent: Parent | None, number: int, label: str) -> Ran:
     if parent and job.config.run.resume:
         with suppress(TrackingError):
             if earlier := find_finished(parent.store, job.identity):
@@ -53,7 +53,7 @@ def _run(job: Job, parent: Parent | None, label: str) -> Ran:
                     metrics, job.score_in(metrics), Outcome("reused", label, earlier.info.run_id)
                 )
     result = (
-        run_logged(job, parent.store, parent.run_id, parent.swept)
+        run_logged(job, parent.store, Member(parent.run_id, parent.swept, number))
         if parent
         else run_logged(job, None)
     )

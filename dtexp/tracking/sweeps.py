@@ -17,7 +17,15 @@ from dtexp.errors import DtexpError, DtexpNotice
 from dtexp.language import tr
 from dtexp.tracking import writing
 from dtexp.tracking.reading import FINISHED, MissingArtifact, artifact
-from dtexp.tracking.record import DATA_TAG, FILES_TAG, JOB_TAG, NAME_TAG, SWEEP_TAG, VERSION_TAG
+from dtexp.tracking.record import (
+    DATA_TAG,
+    FILES_TAG,
+    JOB_TAG,
+    NAME_TAG,
+    NUMBER_TAG,
+    SWEEP_TAG,
+    VERSION_TAG,
+)
 from dtexp.tracking.store import Store, TrackingError, reaching
 
 PROGRESS_METRIC, OUTCOME_TAG = "sweep/job_ended", "dtexp.outcome."
@@ -90,6 +98,7 @@ class Parent:
         """Its own finished children, and the earlier runs that it reused."""
         is_child = f"tags.`{writing.PARENT_TAG}` = '{self.run_id}'"
         runs = self.store.search(f"{FINISHED} AND {is_child}")[::-1]
+        runs.sort(key=lambda run: int(run.data.tags.get(NUMBER_TAG, 0)))  # however they were run
         reused = [outcome.detail for outcome in self.outcomes() if outcome.kind == "reused"]
         for start in range(0, len(reused), 100):
             runs += self.store.search(

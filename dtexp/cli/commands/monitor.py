@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dtexp.cli import stored_runs
-from dtexp.cli.screen import notice, progress, section, wrapped
+from dtexp.cli.screen import notice, section, wrapped
 from dtexp.errors import DtexpError, printable
 from dtexp.files import ENDINGS
 from dtexp.language import tr
@@ -42,20 +42,21 @@ def declare(parser: ArgumentParser) -> None:
 
 def perform(options: Any) -> int:
     from dtexp.analysis.monitoring import monitor
+    from dtexp.cli.bars import showing_progress
     from dtexp.export.spreadsheet import write_csv
     from dtexp.report.monitoring import MonitoringText
     from dtexp.report.pages.monitor import monitor_page
 
     stored = stored_runs.stored_run(options)
     model = stored_runs.chosen_model(stored, options)
-    with progress(tr("Checking")) as on_rows:
+    with showing_progress():
         reference = (
             None
             if options.reference is None
             else _read(stored, model, options, options.reference)[0]
         )
         batch, parts = _read(stored, model, options, options.file, options.by, is_new=True)
-        found = monitor(model, batch, parts, reference, on_rows)
+        found = monitor(model, batch, parts, reference)
     text, about = MonitoringText(model, found), _about(found, options)
     # A page is for sending on, so it names files without their folders.
     named = _about(found, options, lambda path: Path(path).name)

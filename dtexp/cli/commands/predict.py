@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from dtexp.cli import stored_runs
-from dtexp.cli.screen import notice, progress
+from dtexp.cli.screen import notice
 from dtexp.errors import abridge
-from dtexp.language import tr
+from dtexp.language import phrase, tr
+from dtexp.progress import slices
 from dtexp.wording import percent
 
 
@@ -28,6 +29,7 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def perform(options: Any) -> None:
+    from dtexp.cli.bars import showing_progress
     from dtexp.export.reasons import Reasons
     from dtexp.export.spreadsheet import as_arrow
     from dtexp.export.tables import writer_for
@@ -47,13 +49,12 @@ def perform(options: Any) -> None:
     )
     with (
         stored_runs.output(stored, options, writing.content) as file,
-        progress(tr("Scoring"), is_shown=not file.isatty()) as on_rows,
+        showing_progress(is_shown=not file.isatty()),
     ):
         sheet, features = stored_runs.read_file(stored, model, options)
         with writing(file, sheet) as writer:
-            for start in range(0, len(features), size):
-                on_rows(start, len(features))
-                part = features.iloc[start : start + size]
+            for rows in slices(phrase("Scoring"), len(features), size):
+                start, part = rows.start, features.iloc[rows]
                 unseen.update(model.schema.count_unseen(part))
                 new_gaps.update(model.schema.count_new_gaps(part))
                 values = model.schema.encode(part)

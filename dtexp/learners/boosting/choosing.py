@@ -8,9 +8,11 @@ import numpy as np
 
 from dtexp.grow.training import Training
 from dtexp.jit import Array
+from dtexp.language import phrase
 from dtexp.learners.boosting.losses import Loss
 from dtexp.learners.boosting.recipe import Recipe
 from dtexp.learners.boosting.rounds import Booster, boosting
+from dtexp.progress import counted
 
 Shape = tuple[int, float, bool]  # a depth, a share of the columns, and whether cuts are random
 
@@ -68,10 +70,8 @@ def choose(
         {"max_depth": depth, "colsample": round(max(share, least_share), 2), "random_cuts": random}
         for depth, share, random in shapes or (LARGE_SHAPES if is_large else SHAPES)
     )
-    trials = {
-        recipe: _try(training, loss, recipe)
-        for recipe in dict.fromkeys(Recipe(**usual | each | given | quick) for each in shaped)
-    }
+    recipes = dict.fromkeys(Recipe(**usual | each | given | quick) for each in shaped)
+    trials = {each: _try(training, loss, each) for each in counted(phrase("Trials"), recipes)}
     recipe, best = min(trials.items(), key=lambda pair: pair[1].loss)
     recipe = recipe._replace(
         **_pace(best.distance, recipe.learning_rate / SLOWER, most_rounds, given)

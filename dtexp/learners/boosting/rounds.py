@@ -12,6 +12,7 @@ from dtexp.errors import DtexpError
 from dtexp.grow.new_gaps import share_new_gaps
 from dtexp.grow.training import Training
 from dtexp.jit import Array, kernel
+from dtexp.language import phrase
 from dtexp.learners.boosting import histograms
 from dtexp.learners.boosting.binning import find_binning
 from dtexp.learners.boosting.builder import TreeBuilder, Units
@@ -19,6 +20,7 @@ from dtexp.learners.boosting.histograms import LOW_HALF, PACKED_TOTAL
 from dtexp.learners.boosting.losses import Loss, Slopes
 from dtexp.learners.boosting.recipe import Recipe
 from dtexp.parallel import Team, count_threads, stop_if_cancelled
+from dtexp.progress import counted
 from dtexp.tree import Tree
 
 BLOCK = 4096  # rows summed together; shards hold whole blocks, so sums do not depend on threads
@@ -50,7 +52,7 @@ def boost(training: Training, loss: Loss, recipe: Recipe) -> Boosted:
     with boosting(training, rows, loss, recipe, rng) as booster:
         held_scores = np.repeat(booster.start[:, None], len(held), axis=1)
         trees, train_losses, valid_losses = [], [], []
-        for n_rounds in range(1, recipe.n_estimators + 1):
+        for n_rounds in counted(phrase("Rounds"), range(1, recipe.n_estimators + 1)):
             grown = [booster.as_tree(*each) for each in booster.grow_round()]
             trees += grown
             train_losses.append(booster.find_slopes())

@@ -1,0 +1,53 @@
+"""Composing a sweep's jobs quickly. Hydra reads and merges every file again for each, twice."""
+
+import copy
+from typing import Any
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override
+from omegaconf import DictConfig, OmegaConf
+
+
+class JobLoader:
+    """Stands in for Hydra's loader. Jobs that choose the same files are composed once."""
+
+    def __init__(self, loader: Any) -> None:
+        self._loader = loader
+        self._parser = OverridesParser.create()
+        self._parsed: dict[str, tuple[Override, bool]] = {}
+        self._composed: dict[tuple[str, ...], DictConfig] = {}
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._loader, name)
+
+    def load_sweep_config(
+        self, master_config: DictConfig, sweep_overrides: list[str]
+    ) -> DictConfig:
+        parsed = [self._parse(text) for text in sweep_overrides]
+        values = [each for each, is_group in parsed if not is_group]
+        if not all(map(_only_replaces, values)):
+            return self._loader.load_sweep_config(master_config, sweep_overrides)
+        shape = tuple(
+            text if is_group else each.get_key_element()
+            for text, (each, is_group) in zip(sweep_overrides, parsed, strict=True)
+        )
+        if shape not in self._composed:
+            self._composed[shape] = self._loader.load_sweep_config(master_config, sweep_overrides)
+        config = copy.deepcopy(self._composed[shape])
+        for each in values:
+            OmegaConf.update(config, each.key_or_group, each.value())
+        config.hydra.overrides.task = sweep_overrides
+        return config
+
+    def _parse(self, text: str) -> tuple[Override, bool]:
+        """With whether it chooses a file."""
+        if text not in self._parsed:
+            each = self._parser.parse_override(text)
+            self._parsed[text] = each, bool(self._loader.get_group_options(each.key_or_group))
+        return self._parsed[text]
+
+
+def _only_replaces(override: Override) -> bool:
+    """A mapping is merged with the value before it, and so would keep another job's keys."""
+    is_plain = not (override.is_delete() or override.is_hydra_override())
+    return is_plain and not isinstance(override.value(), dict)

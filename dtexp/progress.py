@@ -1,0 +1,62 @@
+"""How far long work has come. Work only counts here; the command line draws it."""
+
+import time
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+
+class Task:
+    """`label` is a `phrase`."""
+
+    def __init__(self, label: str, total: float | None) -> None:
+        self.label, self.total, self.done = label, total, 0.0
+        self._started = self._advanced = time.monotonic()
+
+    def advance(self, amount: float = 1) -> None:
+        if amount:
+            self.done, self._advanced = self.done + amount, time.monotonic()
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._started
+
+    @property
+    def seconds_left(self) -> float | None:
+        """At the pace so far. It counts down until the next step is overdue."""
+        if not (self.total and 0 < self.done < self.total):
+            return None
+        pace, waited = (
+            (self._advanced - self._started) / self.done,
+            time.monotonic() - self._advanced,
+        )
+        return pace * (self.total - self.done) - min(waited, pace)
+
+
+RUNNING: list[Task] = []  # of all threads, the outermost first
+
+
+@contextmanager
+def task(label: str, total: float | None = None) -> Iterator[Task]:
+    RUNNING.append(own := Task(label, total))
+    try:
+        yield own
+    finally:
+        RUNNING.remove(own)
+
+
+def counted(label: str, items: Iterable[Item], total: int | None = None) -> Iterator[Item]:
+    """An item is done once the next is asked for."""
+    with task(label, len(items) if isinstance(items, Collection) else total) as own:
+        for item in items:
+            yield item
+            own.advance()
+
+
+def slices(label: str, n_rows: int, size: int) -> Iterator[slice]:
+    with task(label, n_rows) as own:
+        for start in range(0, n_rows, size):
+            yield slice(start, start + size)
+            own.advance(size)
