@@ -1,4 +1,4 @@
-"""The one decorator that compiles kernels, and all else that touches numba.
+"""The one decorator that compiles kernels, and its cache.
 
 Kernels allocate nothing: Python hands them their buffers, with fixed dtypes and layouts.
 """
@@ -17,10 +17,8 @@ from typing import Any, TypeVar, overload
 import numba
 import numpy as np
 import platformdirs
-from llvmlite import ir
 from numba.core import event
 from numba.core.caching import FunctionCache
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from dtexp.linking import KernelCompiler
@@ -30,6 +28,7 @@ Record = Any  # one element of a `record` array; writing to its fields writes to
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _COMPILED = ("tree", "grow", "pruning", "learners")  # the packages that hold kernels
+_COMPILING = ("jit.py", "linking.py", "instructions.py")
 
 # Casts within kernels. An unsigned index spares the check for a negative one.
 int32: Any = np.int32
@@ -50,7 +49,10 @@ def cache_folder() -> str | None:
     numba checks a kernel's own file only, so it would keep a stale callee or constant.
     """
     here = Path(__file__)
-    sources = [here, here.with_name("linking.py"), *(path for name in _COMPILED for path in (here.parent / name).rglob("*.py"))]
+    sources = [
+        *map(here.with_name, _COMPILING),
+        *(path for name in _COMPILED for path in (here.parent / name).rglob("*.py")),
+    ]
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(sources)))
     root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("dtexp")
     folder = Path(root, digest.hexdigest()[:16])
@@ -126,71 +128,6 @@ def compile_impurity(impurity: Callable[..., float], regression: bool, *settings
     number = numba.float64
     signature = number(numba.types.CPointer(number), numba.intp, number, number)
     return numba.cfunc(signature)(of_sums if regression else of_counts)
-
-
-@intrinsic
-def call_impurity(_typing: Any, address: Any, sums: Any, total: Any, centre: Any) -> Any:
-    """Within a kernel, call a compiled impurity on a contiguous array of sums."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        array = context.make_array(signature.args[1])(context, builder, arguments[1])
-        passed = [array.data, array.nitems, *arguments[2:]]
-        shape = ir.FunctionType(ir.DoubleType(), [value.type for value in passed])
-        return builder.call(builder.inttoptr(arguments[0], shape.as_pointer()), passed)
-
-    return numba.float64(address, sums, total, centre), generate
-
-
-@intrinsic
-def _prefetch(_typing: Any, array: Any, position: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        pointer, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
-        shape = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), pointer)
-        for_reading, keep_close, is_data = flag(0), flag(3), flag(1)
-        call = builder.module.declare_intrinsic("llvm.prefetch", [pointer], shape)
-        builder.call(call, [address, for_reading, keep_close, is_data])
-        return context.get_dummy_value()
-
-    return numba.void(array, numba.int64), generate
-
-
-# Within a kernel, asks for a contiguous array's element at a flat position ahead of its use.
-prefetch: Any = (lambda array, position: None) if numba.config.DISABLE_JIT else _prefetch
-
-
-@intrinsic
-def _either(typing: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        chosen = builder.select(*arguments)
-        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
-        return chosen
-
-    kind = typing.unify_types(if_true, if_false)
-    return kind(numba.boolean, kind, kind), generate
-
-
-# Within a kernel, `a if condition else b` with no jump, for conditions that follow no pattern.
-either: Any = (
-    (lambda condition, a, b: a if condition else b) if numba.config.DISABLE_JIT else _either
-)
-
-
-@intrinsic
-def _lowest_bit(_typing: Any, word: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], ir.IntType(1)(0))
-
-    return numba.uint64(numba.uint64), generate
-
-
-# Within a kernel, the place of the lowest bit that is set.
-lowest_bit: Any = (
-    (lambda word: uint64((int(word) & -int(word)).bit_length() - 1))
-    if numba.config.DISABLE_JIT
-    else _lowest_bit
-)
 
 
 @contextmanager

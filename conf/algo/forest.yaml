@@ -14,3 +14,4 @@ algo:
   bootstrap: true
   voting: soft  # soft averages probabilities, hard counts votes
   oob_score: true
+  max_bins: auto  # of a numeric column; auto is 255 from 20,000 rows on, and null keeps exact cuts

@@ -1,6 +1,7 @@
 """Random forests."""
 
 import math
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +10,7 @@ from dtexp.errors import DtexpError
 from dtexp.estimators.base import Classifier, Regressor
 from dtexp.estimators.ensemble import Ensemble
 from dtexp.estimators.growers import build_grower
+from dtexp.grow.discretise import discretise
 from dtexp.grow.grower import Grower
 from dtexp.grow.replay import Replay, replay
 from dtexp.grow.training import Training
@@ -18,6 +20,8 @@ from dtexp.model.combination import Combination
 from dtexp.registry import Unsuited
 from dtexp.settings.algorithms import ForestSettings, RegressionForestSettings
 from dtexp.tree import Schema
+
+LEAST_BINNED_ROWS, USUAL_BINS = 20_000, 255
 
 
 class Forest(Ensemble):
@@ -90,7 +94,24 @@ class Forest(Ensemble):
 
 def _grower(settings: dict[str, Any], training: Training) -> Grower:
     n_drawn = _count_columns(settings["max_features"], training)
-    return build_grower(settings | {"max_features": n_drawn}, training)
+    grower, n_bins = (
+        build_grower(settings | {"max_features": n_drawn}, training),
+        settings["max_bins"],
+    )
+    if n_bins == "auto":
+        # C4.5's rules for thresholds are about exact values.
+        is_exact = grower.snap_thresholds or grower.rules.min_gap or grower.rules.mdl_correction
+        n_bins = None if is_exact or len(training.rows) < LEAST_BINNED_ROWS else USUAL_BINS
+    columns = training.columns
+    if (
+        not n_bins
+        or grower.discretise != "none"
+        or columns.n_codes.max(initial=0, where=~columns.is_category) <= n_bins
+    ):
+        return grower
+    return replace(
+        grower, coarse=discretise(training, training.rows, "equal_frequency", n_bins, False)
+    )
 
 
 def _bagging(settings: dict[str, Any], training: Training) -> Bagging:

@@ -10,15 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dtexp.errors import DtexpError
-from dtexp.jit import (
-    Array,
-    Record,
-    call_impurity,
-    compile_impurity,
-    kernel,
-    record,
-    uint32,
-)
+from dtexp.instructions import call_impurity
+from dtexp.jit import Array, Record, compile_impurity, kernel, record, uint32
 from dtexp.registry import CRITERIA
 from dtexp.settings.checking import Task, check
 from dtexp.tree import Tree

@@ -1,7 +1,8 @@
 """Turning numeric columns into bins, from the rows that a tree is grown on."""
 
 import math
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import xlogy
@@ -14,18 +15,24 @@ from dtexp.jit import Array
 from dtexp.parallel import map_threads
 
 
-class Bins(NamedTuple):
+@dataclass(frozen=True)
+class Bins:
     """Column c's edges are edges[starts[c]:starts[c + 1]]; a categorical column has none."""
 
     columns: Columns
     edges: Array
     starts: Array
 
+    @cached_property
+    def codes_by_row(self) -> Array:
+        return np.ascontiguousarray(self.columns.codes.T)
+
 
 def discretise(training: Training, rows: Array, method: str, n_bins: int, multiway: bool) -> Bins:
     """Recode each numeric column as bins: levels for multiway splits, else ordered values."""
     original = training.columns
     codes, n_codes = np.empty_like(original.codes), original.n_codes.copy()
+    holders = np.empty_like(original.holders)
     weights, width = training.weights[rows], training.width if method == "mdl" else 1
     labels = training.targets[rows].astype(np.intp) if width > 1 else 0
 
@@ -48,12 +55,14 @@ def discretise(training: Training, rows: Array, method: str, n_bins: int, multiw
         # Each bin takes its stretch of codes, and one more bin takes the gaps' code.
         sizes = np.diff([-1, *lasts, n_codes[column] - 1, n_codes[column]])
         np.repeat(np.arange(len(sizes), dtype=np.uint32), sizes).take(own, out=codes[column])
+        # A bin stands for its highest value.
+        holders[column, : len(cuts) + 1] = original.holders[column, [*lasts, n_codes[column] - 1]]
         n_codes[column] = len(cuts) + 1
         return edges
 
     edges = list(map_threads(recode, range(len(codes)), threads_for(codes.size, training.n_jobs)))
     columns = original._replace(
-        codes=codes, n_codes=n_codes, is_category=original.is_category | multiway
+        codes=codes, n_codes=n_codes, holders=holders, is_category=original.is_category | multiway
     )
     return Bins(columns, np.concatenate(edges), np.cumsum([0, *map(len, edges)]))
 

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -12,13 +12,16 @@ import numpy as np
 from dtexp.errors import DtexpError
 from dtexp.grow.columns import Columns, threads_for
 from dtexp.grow.criteria import Criterion
+from dtexp.grow.discretise import Bins
 from dtexp.grow.growth import Growth
 from dtexp.grow.nodes import FINISHED, NEEDS_NODES, NEEDS_ROWS, grow_nodes
 from dtexp.grow.partition import Arena
 from dtexp.grow.search.workspace import SPARSE, Rules, TreeFacts, Workspace, allocate
 from dtexp.grow.training import Training
 from dtexp.jit import Array
+from dtexp.language import phrase
 from dtexp.parallel import stop_if_cancelled, thread_pool
+from dtexp.progress import Task, task
 
 CELLS_A_CALL = 20_000_000  # about a tenth of a second, after which Ctrl-C gets its turn
 MOST_NODES = 30_000_000
@@ -42,7 +45,7 @@ class Driver:
     """Grows one tree, whose root holds `total_weight` cases."""
 
     training: Training
-    columns: Columns
+    bins: Bins | None
     criterion: Criterion
     rules: Rules
     max_surrogates: int | None
@@ -50,12 +53,19 @@ class Driver:
     total_weight: float
     seed: int
     n_threads: int
+    in_leaves: Task | None = None  # counts the rows that have reached one
     _sizes: dict[int, Array] = field(default_factory=dict)  # the `used` of each piece
 
+    @property
+    def columns(self) -> Columns:
+        return (self.bins or self.training).columns
+
     def grow(self, rows: Array, weights: Array) -> Growth:
-        if threads_for(len(rows) * len(self.columns.n_codes), self.n_threads) == 1:
-            return self._grow_subtree(rows, weights, Root(), budget=sys.maxsize)
-        return self._grow_in_pieces(rows, weights)
+        with task(phrase("Growing"), len(rows)) as in_leaves:
+            driver = replace(self, in_leaves=in_leaves)
+            if threads_for(len(rows) * len(self.columns.n_codes), self.n_threads) == 1:
+                return driver._grow_subtree(rows, weights, Root(), budget=sys.maxsize)
+            return driver._grow_in_pieces(rows, weights)
 
     def grow_watched(self, rows: Array, weights: Array, watch: Watcher) -> Growth:
         """Call `watch` after each node's search."""
@@ -103,7 +113,10 @@ class Driver:
         fixed = self.columns, self.training.targets, self.criterion, rules, self.max_surrogates
         while True:
             stop_if_cancelled()
+            n_waiting = growth.n_pending_rows
             status = grow_nodes(*fixed, work, arena, growth, budget)
+            if self.in_leaves:
+                self.in_leaves.advance(n_waiting - growth.n_pending_rows)
             self._note_size(growth.used)
             if status == NEEDS_ROWS:
                 arena = arena.doubled()
@@ -128,7 +141,7 @@ class Driver:
         facts = self._facts.from_depth(depth) if depth else self._facts
         work = allocate(columns, facts, len(rows), width, n_drawn, largest_copy, self.seed)
         if len(work.copied_targets) and n_drawn < len(columns.n_codes):
-            work = work._replace(codes_by_row=self.training.codes_by_row)  # shared by a forest
+            work = work._replace(codes_by_row=(self.bins or self.training).codes_by_row)
         most_branches = 2
         if self.rules.multiway:
             most_branches = int(np.max(columns.n_codes, initial=2, where=columns.is_category))

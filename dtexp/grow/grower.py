@@ -42,6 +42,7 @@ class Grower:
     max_surrogates: int = 5
     discretise: str = "none"
     n_bins: int = 4
+    coarse: Bins | None = None  # found once, for all the trees of a forest
     snap_thresholds: bool = False
     collapse: bool = False
     new_gaps: str = "shared"
@@ -133,7 +134,7 @@ class Grower:
         weight, value = growth.weight[: used.nodes], growth.value[: used.nodes]
         for tests in (splits, surrogates):
             self.finish_tests(tests, rows, bins)
-        edges = bins.edges if bins else np.empty(0)
+        edges = bins.edges if bins and bins is not self.coarse else np.empty(0)
         pools = Pools(growth.levels[: used.levels].copy(), edges, surrogates.copy())
         tree = Tree(
             self.training.schema, splits, pools, weight, value, growth.impurity[: used.nodes]
@@ -155,7 +156,7 @@ class Grower:
 
     def bins(self, rows: Array) -> Bins | None:
         if self.discretise == "none" or self.training.schema.is_category.all():
-            return None
+            return self.coarse
         return discretise(self.training, rows, self.discretise, self.n_bins, self.rules.multiway)
 
     def finish_tests(self, tests: Array, rows: Array, bins: Bins | None) -> None:
@@ -166,6 +167,8 @@ class Grower:
         if bins:
             below_gaps = high == bins.columns.n_codes[features]
             edges = np.append(bins.edges, ANY_VALUE)
+            if bins is self.coarse:  # the middle one of those that would do
+                low = (low + high - 1) // 2
             tests["threshold"][cuts] = edges[np.where(below_gaps, -1, bins.starts[features] + low)]
             numeric = ~self.training.schema.is_category[tests["feature"]]
             binned = np.flatnonzero((kinds == MULTIWAY) & numeric)
@@ -206,7 +209,7 @@ class Grower:
             rules = rules._replace(max_depth=min(rules.max_depth, self.max_leaves - 1))
             too_wide = columns.is_category & (columns.n_codes > self.max_leaves) & rules.multiway
             least_depths[too_wide] = rules.max_depth
-        search = training, columns, self.criterion, rules, max_surrogates, least_depths
+        search = training, bins, self.criterion, rules, max_surrogates, least_depths
         return Driver(*search, weights.sum(), seed, count_threads(n_jobs))
 
 

@@ -73,6 +73,11 @@ class Growth(NamedTuple):
     def keeps_values(self) -> bool:
         return self.value.shape[1] <= counts.MOST_DENSE_CLASSES
 
+    @property
+    def n_pending_rows(self) -> int:
+        pending = self.pending[: self.used["pending"][0]]
+        return int((pending["stop"] - pending["start"]).sum()) if len(pending) else 0
+
     def enlarged(self, most_branches: int) -> "Growth":
         """With half as much room again, but for the stack of pending nodes unless that is short."""
         fixed = [self.used] + [self.value] * (not self.keeps_values)

@@ -1,16 +1,16 @@
 """The compiled loop that takes pending nodes and splits them."""
 
-import numpy as np
-
 from dtexp.grow.columns import Columns
-from dtexp.grow.criteria import CUSTOM, ERROR, QUADRATIC, Criterion, class_impurity, cost
+from dtexp.grow.criteria import ERROR, QUADRATIC, Criterion
+from dtexp.grow.describing import describe_node
 from dtexp.grow.growth import Growth, assign_branches, heaviest_branch, write_primary
 from dtexp.grow.partition import Arena, divide, slide_down
 from dtexp.grow.search.monotone import direction_of
 from dtexp.grow.search.node import search_node
-from dtexp.grow.search.workspace import NODE, SCORE_TIE, WEIGHT_TIE, NodeFacts, Rules, Workspace
+from dtexp.grow.search.workspace import NODE, WEIGHT_TIE, NodeFacts, Rules, Workspace
 from dtexp.grow.surrogates import add_surrogates
-from dtexp.jit import Array, Record, kernel, prefetch, uint32, uint64
+from dtexp.instructions import prefetch
+from dtexp.jit import Array, Record, kernel, uint64
 from dtexp.tree.splits import MULTIWAY, SPREAD, THRESHOLD
 
 FINISHED, PAUSED, NEEDS_NODES, NEEDS_ROWS = range(4)  # why grow_nodes returned
@@ -62,7 +62,7 @@ def grow_nodes(
             all_columns.table,
         )
         low, high = top.low, top.high
-        facts = _describe(top, rows, weights, targets, criterion, rules.tolerance, work, growth)
+        facts = describe_node(top, rows, weights, targets, criterion, rules.tolerance, work, growth)
         column = -1
         if _may_split(depth, rules, facts, work):
             budget, used.last_searched = budget - len(rows), node
@@ -158,71 +158,6 @@ def _bound_children(direction: int, targets: Array, arena: Arena, children: Arra
             target_sum += arena.weights[at] * targets[arena.rows[at]]
         middle += target_sum / weight / 2
     children[int(direction < 0)].high = children[int(direction > 0)].low = middle
-
-
-@kernel(inner=True)
-def _describe(
-    pending: Record,
-    rows: Array,
-    weights: Array,
-    targets: Array,
-    criterion: Criterion,
-    tolerance: float,
-    work: Workspace,
-    growth: Growth,
-) -> NodeFacts:
-    """Record the node's totals, and lay out its cases and its tally for the search."""
-    cases, tally, node = work.ordering.cases, work.tallies[NODE], pending.node
-    value = growth.value[min(node, len(growth.value) - 1)]
-    total, first_class, second_class, whole = 0.0, 0.0, 0.0, True
-    for at in range(len(rows)):
-        weight, target = weights[at], targets[rows[at]]
-        cases[at].weight, cases[at].target = weight, target
-        total += weight
-        first_class = first_class + weight * (1 - target)
-        second_class = second_class + weight * target
-        whole &= weight == np.floor(weight)
-    growth.weight[node] = tally[0] = total
-    logs = work.logs if whole and total < len(work.logs) else work.logs[:0]
-    value[:] = 0.0
-
-    if criterion.regression:
-        # Measured from one of the node's own targets, so that equal targets have no variance.
-        origin, offset, tally[1], squares = cases[0].target, 0.0, 0.0, 0.0
-        for at in range(len(rows)):
-            offset += weights[at] * (cases[at].target - origin)
-        offset /= total
-        for at in range(len(rows)):
-            centred = cases[at].target = cases[at].target - origin - offset
-            tally[1] += weights[at] * centred
-            squares += weights[at] * centred * centred
-        value[0], variance = origin + offset, squares / total
-        growth.impurity[node] = variance
-        room = (value[0] - pending.low) * total, (pending.high - value[0]) * total
-        width, scale = 2, variance
-        if criterion.form == CUSTOM:
-            criterion = Criterion(CUSTOM, criterion.by_ratio, True, criterion.address, value[0])
-            tally[1], tally[2] = squares, tally[1]
-            width, scale = 3, abs(cost(criterion, tally[:3], logs)) / total
-        return NodeFacts(criterion, width, max(SCORE_TIE * scale, tolerance), logs, variance, *room)
-
-    if len(value) == 2:
-        value[0], value[1] = first_class, second_class
-    else:
-        for at in range(len(rows)):
-            value[uint32(cases[at].target)] += weights[at]
-    # Absent classes are left out, so that deep nodes get the two-class scan.
-    n_present = 0
-    for label in range(len(value)):
-        if value[label] > 0 or criterion.form == CUSTOM:
-            work.class_slots[label], tally[n_present + 1] = n_present, value[label]
-            n_present += 1
-    if 1 < n_present < len(value):
-        for at in range(len(rows)):
-            cases[at].target = work.class_slots[uint32(cases[at].target)]
-    growth.impurity[node] = class_impurity(criterion, tally[: n_present + 1], logs)
-    room = second_class - pending.low * total, pending.high * total - second_class
-    return NodeFacts(criterion, n_present + 1, max(SCORE_TIE, tolerance), logs, 0.0, *room)
 
 
 @kernel(inline=True)

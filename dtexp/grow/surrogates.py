@@ -60,7 +60,7 @@ def _search(columns: Columns, primary: int, rows: Array, branches: Array, work: 
             left, left_sum = left + weight, left_sum + weight * target
         elif branches[at] == 1:
             right, right_sum = right + weight, right_sum + weight * target
-        cases[at].target = branches[at] if branches[at] >= 0 else UNPLACED
+        cases[at].target = work.ordering.slots[at] = branches[at] if branches[at] >= 0 else UNPLACED
     higher_side = 0 if left_sum * right > right_sum * left else 1  # rpart's "right"
 
     for column in range(len(work.imitations)):
@@ -69,7 +69,9 @@ def _search(columns: Columns, primary: int, rows: Array, branches: Array, work: 
         if column == primary:
             continue
         codes = columns.codes[column]
-        n_known = order_cases(codes, gap_code, rows, 3, NO_SCREEN, work.logs, work.ordering)
+        n_known = order_cases(
+            codes, gap_code, rows, 3, NO_SCREEN, work.logs, work.logs, work.ordering
+        )
         keys = work.ordering.keys
         known_left, known_right = left, right
         while n_known and keys[n_known - 1] >> 32 == gap_code:

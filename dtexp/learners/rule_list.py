@@ -13,7 +13,8 @@ from dtexp.grow.criteria import INFO_GAIN, SQUARED_ERROR
 from dtexp.grow.grower import Grower
 from dtexp.grow.recount import recounted, with_impurities
 from dtexp.grow.search.workspace import WEIGHT_TIE, Rules
-from dtexp.jit import Array, kernel, lowest_bit, uint64
+from dtexp.instructions import lowest_bit
+from dtexp.jit import Array, kernel, uint64
 from dtexp.learners.teaching import Lesson
 from dtexp.tree import Tree
 from dtexp.tree.chains import Link, chain, end_of

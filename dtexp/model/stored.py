@@ -16,7 +16,7 @@ from dtexp.model.combination import Combination
 from dtexp.model.decision import Decision
 from dtexp.model.model import Model, Origin
 from dtexp.model.profile import Profile
-from dtexp.settings.versions import FORMAT_VERSION, VERSION_1_ALGO, VERSION_1_PEP
+from dtexp.settings.versions import FORMAT_VERSION, VERSION_1_ALGO, VERSION_1_FOREST, VERSION_1_PEP
 from dtexp.tree import Schema, Tree
 from dtexp.tree.format import Damaged, Index, StoredTree, require, restore_tree, store_tree
 from dtexp.tree.pruned import NEVER, Pruned, Steps
@@ -124,7 +124,7 @@ def _from_version_1(stored: StoredVersion1) -> StoredModel:
     features = tuple(replace(each, knows_gaps=each.had_gaps) for each in stored.schema.features)
     is_weighted = stored.params.get("class_weight") is not None
     stored.schema = replace(stored.schema, features=features, is_weighted=is_weighted)
-    stored.params |= VERSION_1_ALGO
+    stored.params |= VERSION_1_ALGO | (VERSION_1_FOREST if "bootstrap" in stored.params else {})
     prune = stored.params.get("prune")
     if "pep" in (prune, isinstance(prune, dict) and prune.get("name")):
         given = prune if isinstance(prune, dict) else {"name": prune}

@@ -116,6 +116,7 @@ class ForestSettings(GrowerSettings):
     bootstrap: bool = True
     voting: Literal["soft", "hard"] = "soft"
     oob_score: bool = True
+    max_bins: Auto | Annotated[int, Meta(ge=2)] | None = "auto"
 
 
 @settings

@@ -3,4 +3,5 @@
 FORMAT_VERSION = 2
 
 VERSION_1_ALGO = {"many_levels": "plain", "new_gaps": "heaviest"}
+VERSION_1_FOREST = {"max_bins": None}
 VERSION_1_PEP = {"count_empty": True}

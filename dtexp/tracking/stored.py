@@ -19,7 +19,7 @@ from dtexp.registry import BASELINES
 from dtexp.settings.checking import check
 from dtexp.settings.datasets import Reading
 from dtexp.settings.run import USUAL_FOLDS, Tracking
-from dtexp.settings.versions import VERSION_1_ALGO, VERSION_1_PEP
+from dtexp.settings.versions import VERSION_1_ALGO, VERSION_1_FOREST, VERSION_1_PEP
 from dtexp.tracking.place import data_files
 
 if TYPE_CHECKING:
@@ -152,6 +152,8 @@ def _from_version_1(plain: dict[str, Any]) -> dict[str, Any]:
         groups["dataset"] |= {"missing": list(markers), "missing_by": "spelling"}
     if groups["algo"].get("name") in ("id3", "c45", "cart", "forest", "gbdt"):
         groups["algo"] |= VERSION_1_ALGO
+    if groups["algo"].get("name") == "forest":
+        groups["algo"] |= VERSION_1_FOREST
     if groups["prune"].get("name") == "pep":
         groups["prune"] |= VERSION_1_PEP
     if groups["eval"].get("folds") == USUAL_FOLDS:  # which never meant leave-one-out

@@ -1,10 +1,12 @@
 """Moving many rows down a tree together, a level at a time and without a jump."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from dtexp.jit import Array, Record, either, int64, kernel, uint32, uint64
+from dtexp.instructions import either
+from dtexp.jit import Array, Record, int64, kernel, uint32, uint64
 from dtexp.tree.splits import LEAF, MULTIWAY, SUBSET, THRESHOLD, Matrix, Pools
 
 # The part of a split that most rows need, small enough to stay in cache. Rows that need more
@@ -18,20 +20,23 @@ STEP = np.dtype(
 BY_LEVEL = 1 << 31
 
 LEVELS_A_ROUND = 6  # between two sortings-out of the rows that have landed
+DEEP = 9  # levels; in a shallower tree, rows go to the bottom without being sorted out
 LANES = 128  # rows that descend together, so that their cache misses overlap
 
 
 class Shortcuts(NamedTuple):
     steps: Array  # one a node
     next_node: Array
+    heights: Array  # of each node above its deepest leaf; DEEP past any split but a threshold
 
     @classmethod
     def of(cls, splits: Array, pools: Pools) -> "Shortcuts":
-        steps = np.empty(len(splits), STEP)
-        next_node = np.empty(_pack(splits, pools.levels, steps, np.empty(0, np.uint32)), np.uint32)
+        steps, heights = np.empty(len(splits), STEP), np.empty(len(splits), np.uint8)
+        pack = partial(_pack, splits, pools.levels, steps, heights)
+        next_node = np.empty(pack(np.empty(0, np.uint32)), np.uint32)
         if len(next_node):
-            _pack(splits, pools.levels, steps, next_node)
-        return cls(steps, next_node)
+            pack(next_node)
+        return cls(steps, next_node, heights)
 
 
 class Lanes(NamedTuple):
@@ -47,11 +52,15 @@ class Lanes(NamedTuple):
 
 
 @kernel
-def _pack(splits: Array, levels: Array, steps: Array, next_node: Array) -> int:
-    """Fill the steps, and `next_node` unless it is empty; return the length that it needs."""
+def _pack(splits: Array, levels: Array, steps: Array, heights: Array, next_node: Array) -> int:
+    """Fill the steps, the heights and any `next_node`; return the length that this needs."""
     used = 0
-    for node in range(len(splits)):
+    for node in range(len(splits) - 1, -1, -1):
         split, step = splits[node], steps[node]
+        heights[node] = 0 if split.kind == LEAF else DEEP
+        if split.kind == THRESHOLD:
+            below = max(heights[split.first_child], heights[split.first_child + 1])
+            heights[node] = min(below + 1, DEEP)
         step.feature, step.child, step.gap_child = split.feature, node, node
         step.threshold = np.inf if split.kind == LEAF else np.nan
         n_levels = _count_tabled(split, levels)
@@ -84,6 +93,15 @@ def _count_tabled(split: Record, levels: Array) -> int:
         return int64(split.n_children) if split.kind == MULTIWAY else 0
     n_levels = (levels[split.stop - 1] >> 1) + 1
     return n_levels if n_levels <= 32 * (split.stop - split.start) else 0
+
+
+@kernel(inline=True)
+def drop(shortcuts: Shortcuts, height: int, matrix: Matrix, lanes: Lanes, landed: Array) -> None:
+    """Move the lanes to their leaves, where they have no gaps and the tree is less than DEEP."""
+    for _ in range(height):
+        _step(shortcuts, matrix, lanes.first_cells, lanes.nodes[: len(landed)])
+    for at in range(len(landed)):
+        landed[at] = lanes.nodes[at]
 
 
 @kernel(inline=True)
@@ -124,6 +142,11 @@ def _step(shortcuts: Shortcuts, matrix: Matrix, first_cells: Array, nodes: Array
         for at in range(len(nodes)):
             step = steps[nodes[at]]
             nodes[at] = step.child + (cells[first_cells[at] + step.feature] > step.threshold)
+    elif not matrix.may_have_gaps:
+        for at in range(len(nodes)):
+            step = steps[nodes[at]]
+            value = cells[first_cells[at] + step.feature * column_step]
+            nodes[at] = step.child + (value > step.threshold)
     else:
         for at in range(len(nodes)):
             step = steps[nodes[at]]

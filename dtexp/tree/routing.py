@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtexp.jit import Array, int64, kernel, prefetch, uint64
+from dtexp.instructions import prefetch
+from dtexp.jit import Array, int64, kernel, uint64
 from dtexp.parallel import count_threads, map_threads
-from dtexp.tree.lockstep import LANES, Lanes, Shortcuts, descend
+from dtexp.tree.lockstep import DEEP, LANES, Lanes, Shortcuts, descend, drop
 from dtexp.tree.splits import LEAF, SPREAD, Matrix, Pools, branch_of
 
 CELLS_A_BLOCK = 1 << 16  # of the matrix; a block goes through every tree while it is in cache
@@ -151,9 +152,14 @@ def _land(
                 for row in rows[first + LANES : first + 2 * LANES]:
                     for cell in range(0, matrix.row_step + 7, 8):
                         prefetch(matrix.cells, row * matrix.row_step + cell)
+            root, first_cells, starts = roots[tree], lanes.first_cells, lanes.nodes
             for at in range(len(block)):
-                lanes.first_cells[at] = block[at] * matrix.row_step
-                lanes.nodes[at], lanes.positions[at], nodes[at] = roots[tree], at, roots[tree]
+                first_cells[at], starts[at] = block[at] * matrix.row_step, root
+            if shortcuts.heights[root] < DEEP and not matrix.may_have_gaps:
+                drop(shortcuts, shortcuts.heights[root], matrix, lanes, nodes)
+                continue
+            for at in range(len(block)):
+                lanes.positions[at], nodes[at] = at, root
             if not descend(shortcuts, matrix, lanes, nodes):
                 for at in range(len(block)):
                     nodes[at] = _pass_any(splits, pools, matrix, block[at], nodes[at])

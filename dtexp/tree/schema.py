@@ -124,8 +124,7 @@ class Schema:
         return self.finite(values)
 
     def finite(self, values: Array) -> Array:
-        infinite = np.isinf(values)
-        if infinite.any():
+        if (infinite := np.isinf(values)).any():
             row, at = np.argwhere(infinite)[0]
             raise DtexpError(
                 f"Column '{self.names[at]}' has infinity in row {row + 1}. "

@@ -18,7 +18,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtexp.jit import Array, Record, either, kernel, record
+from dtexp.instructions import either
+from dtexp.jit import Array, Record, kernel, record
 from dtexp.tree.splits import SPREAD, THRESHOLD, Matrix, Pools, branch_of
 from dtexp.tree.terms import Terms
 

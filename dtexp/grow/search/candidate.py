@@ -35,10 +35,10 @@ from dtexp.jit import Array, kernel
 
 @kernel(inline=True)
 def _screen_for(to_beat: float, rules: Rules, node: NodeFacts, tally: Array) -> Screen:
-    """The screen knows two classes by Gini or entropy, and squared error; no rule of C4.5's."""
+    """The screen knows Gini, squared error and the entropy of two classes; no rule of C4.5's."""
     criterion, total, target_sum = node.criterion, tally[0], tally[node.width - 1]
     is_entropy = criterion.form == ENTROPY
-    plain = node.width <= 3 and (criterion.form == QUADRATIC or is_entropy)
+    plain = criterion.form == QUADRATIC or (is_entropy and node.width <= 3)
     counts_cuts = rules.mdl_correction and is_entropy
     if not plain or counts_cuts or rules.min_gap > 0 or rules.scale_min_leaf or rules.tolerance > 0:
         return NO_SCREEN
@@ -48,6 +48,7 @@ def _screen_for(to_beat: float, rules: Rules, node: NodeFacts, tally: Array) -> 
         target_sum,
         target_sum / total,
         least_weight(rules.min_samples_leaf),
+        max(node.width - 1, 2),
         criterion.regression,
         is_entropy,
         cuts_by_ratio(node, rules),
@@ -76,7 +77,9 @@ def search_column(
     is_constrained = demand.direction != 0 or is_bounded(node)
     screen = NO_SCREEN if columns.is_category[column] or is_constrained else screen
     codes = columns.codes[column]
-    n_keys = order_cases(codes, gap_code, rows, n_classes, screen, logs, work.ordering)
+    n_keys = order_cases(
+        codes, gap_code, rows, n_classes, screen, work.tallies[NODE], logs, work.ordering
+    )
     if n_keys == 0:
         return False
     keys, gaps = work.ordering.keys[:n_keys], work.tallies[GAPS, : node.width]

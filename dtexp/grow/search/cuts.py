@@ -27,10 +27,12 @@ from dtexp.grow.search.workspace import (
     Ordering,
     Rules,
 )
-from dtexp.jit import Array, Record, kernel, prefetch, uint32
+from dtexp.instructions import prefetch
+from dtexp.jit import Array, Record, kernel, uint32
 
 CACHED_CASES = 50_000
 AHEAD = 48  # cases, which are fetched early where they overflow the cache
+MARGIN = 1 - 1e-12  # for rounding
 MOST_SCALED_LEAF = 25.0  # C4.5 never asks for more cases than this on a side of a cut
 
 
@@ -229,7 +231,10 @@ def _scan_tallies(
         if form == ENTROPY or limits.by_ratio:
             sides_info = n_log_n_of_two(weight, total, logs)
         if form == QUADRATIC:
-            gain = unsplit_cost + (left_terms * rest + right_terms * weight) / (weight * rest)
+            purity = left_terms * rest + right_terms * weight
+            if not limits.by_ratio and purity < (to_beat - unsplit_cost) * MARGIN * weight * rest:
+                continue  # as nearly all cuts do, without a division
+            gain = unsplit_cost + purity / (weight * rest)
         elif form == ENTROPY:
             gain = unsplit_cost + left_terms + right_terms - sides_info
         else:

@@ -4,13 +4,17 @@ The result is a list of keys, code << 32 | position of the case. Gaps come last.
 """
 
 from dtexp.grow.search.bounds import Screen
+from dtexp.grow.search.counting import count_cases, merge_bucket
 from dtexp.grow.search.screen import screen_keys
-from dtexp.grow.search.workspace import RADIX_BITS, Ordering
+from dtexp.grow.search.workspace import FEW_KEYS, RADIX_BITS, Ordering
+from dtexp.instructions import GROUP, rank_group
 from dtexp.jit import Array, int64, kernel, uint32, uint64
 
 POSITION = 0xFFFFFFFF
 APART = -1  # for a criterion that needs each target, so that no cases may be merged
-FEW_ROWS = 48  # up to here, counting the smaller keys beats the screen and a radix sort
+FEW_ROWS = 48  # up to here, sorting them all beats the screen
+FEW_CODES = 32  # up to here, merging beats the screen
+LEAST_BUCKETS = 6  # with fewer, the screen would rule none out
 
 
 @kernel(inline=True)
@@ -20,6 +24,7 @@ def order_cases(
     rows: Array,
     n_classes: int,
     screen: Screen,
+    tally: Array,
     logs: Array,
     ordering: Ordering,
 ) -> int:
@@ -28,24 +33,23 @@ def order_cases(
     Where codes are few, cases that share a code and a class are merged into one. Returns 0 if
     the screen finds that no cut can win.
     """
-    count = len(rows)
-    if n_classes != APART and (gap_code + 1) * max(n_classes, 2) <= count + (count >> 1):
-        return _merge_cases(
-            codes, gap_code, rows, n_classes, ordering.cases, ordering.cells, ordering.keys
-        )
-    own, unsorted = ordering.codes[:count], ordering.spare
+    count, own, unsorted = len(rows), ordering.codes[: len(rows)], ordering.spare
     for at in range(count):
         own[at] = codes[rows[at]]
+    may_screen = screen.to_beat >= 0 and count > max(FEW_ROWS, LEAST_BUCKETS * screen.n_slots)
+    most_cells = count >> 3 if may_screen and gap_code > FEW_CODES else count + (count >> 1)
+    if n_classes != APART and (gap_code + 1) * max(n_classes, 2) <= most_cells:
+        return _merge_cases(own, gap_code, n_classes, ordering)
     low = last_known = high = 0
     if count > FEW_ROWS:
         low, last_known, high = _range_of_codes(own, gap_code)
-    if low < last_known and (high < gap_code or screen.takes_gaps) and screen.to_beat >= 0:
-        count = screen_keys(own, low, last_known, gap_code, screen, logs, ordering)
+    if may_screen and low < last_known and (high < gap_code or screen.takes_gaps):
+        count = screen_keys(own, low, last_known, gap_code, screen, tally, logs, ordering)
     else:
         for at in range(count):
             unsorted[at] = int64(own[at]) << 32 | at
-    if count <= FEW_ROWS:
-        _sort_by_counting_smaller(unsorted[:count], ordering.keys)
+    if count <= FEW_KEYS:
+        _sort_by_counting_smaller(unsorted, count, ordering.ranks, ordering.keys)
     else:
         _radix_sort(unsorted[:count], ordering.keys, low, high, ordering.buckets)
     return count
@@ -63,53 +67,25 @@ def _range_of_codes(codes: Array, gap_code: int) -> tuple[int, int, int]:
     return int64(low), int64(wrapped) - int64(past_gaps), int64(high)
 
 
-@kernel(inner=True)
-def _merge_cases(
-    codes: Array,
-    gap_code: int,
-    rows: Array,
-    n_classes: int,
-    cases: Array,
-    cells: Array,
-    keys: Array,
-) -> int:
-    """Count into `cells`, which is all zero before and after."""
-    n_rows, count = len(rows), 0
-    if n_classes:
-        for at in range(n_rows):
-            cell = uint64(codes[rows[at]] * n_classes + uint32(cases[at].target))
-            cells[cell] += cases[at].weight
-        for code in range(gap_code + 1):
-            for label in range(n_classes):
-                cell = uint64(code * n_classes + label)
-                if cells[cell] > 0:
-                    merged = cases[n_rows + count]
-                    merged.weight, merged.target = cells[cell], label
-                    keys[count], cells[cell] = code << 32 | (n_rows + count), 0.0
-                    count += 1
-        return count
-    for at in range(n_rows):
-        code = int64(codes[rows[at]])
-        cells[2 * code] += cases[at].weight
-        cells[2 * code + 1] += cases[at].weight * cases[at].target
+@kernel(inline=True)
+def _merge_cases(codes: Array, gap_code: int, n_classes: int, ordering: Ordering) -> int:
+    regression, n_slots, n_keys = n_classes == 0, max(n_classes, 1), 0
+    cell_of, slots = ordering.cell_of[: len(codes)], ordering.slots
+    for at in range(len(codes)):
+        cell_of[at] = codes[at] if regression else uint32(codes[at] * uint32(n_slots)) + slots[at]
+    count_cases(cell_of, regression, ordering)
     for code in range(gap_code + 1):
-        if cells[2 * code] > 0:
-            merged = cases[n_rows + count]
-            merged.weight, merged.target = cells[2 * code], cells[2 * code + 1] / cells[2 * code]
-            keys[count] = code << 32 | (n_rows + count)
-            cells[2 * code] = cells[2 * code + 1] = 0.0
-            count += 1
-    return count
+        n_keys = merge_bucket(code, n_slots, code, regression, ordering.keys, n_keys, ordering)
+    return n_keys
 
 
 @kernel(inline=True)
-def _sort_by_counting_smaller(source: Array, target: Array) -> None:
-    """Quadratic, but free of branches. Keys are all different."""
-    for at in range(len(source)):
-        key, smaller = source[at], 0
-        for other in range(len(source)):
-            smaller += source[other] < key
-        target[uint64(smaller)] = key
+def _sort_by_counting_smaller(source: Array, count: int, ranks: Array, target: Array) -> None:
+    """Quadratic, but free of branches. Keys are all different; `source` has GROUP more places."""
+    for group in range((count + GROUP - 1) // GROUP):
+        rank_group(source, group * GROUP, count, ranks[uint64(group * GROUP) :])
+    for at in range(count):
+        target[uint64(ranks[at])] = source[at]
 
 
 @kernel(inner=True)

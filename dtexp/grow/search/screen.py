@@ -1,12 +1,14 @@
-"""Skipping most of a sort: stretches of a column that cannot hold the best cut become one case.
+"""Skipping most of a sort: stretches of a column that cannot hold the best cut become a few cases.
 
 The cases are counted into buckets of codes, which bounds the score of every cut inside each.
 Only buckets whose bound reaches the best score known are sorted, so the result is exact.
 """
 
-from dtexp.grow.search.bounds import Screen, bound_by_entropy, bound_by_squares
+from dtexp.grow.search.bounds import Screen, bound_by_entropy, bound_by_gini, bound_by_squares
+from dtexp.grow.search.counting import count_cases, merge_bucket
 from dtexp.grow.search.workspace import MOST_BUCKETS, Ordering
-from dtexp.jit import Array, int64, kernel, uint64
+from dtexp.instructions import lowest_bit
+from dtexp.jit import Array, int64, kernel, uint32, uint64
 
 ROWS_A_BUCKET = 8
 MARGIN = 1 - 1e-7  # for rounding, and for ties with the best
@@ -19,6 +21,7 @@ def screen_keys(
     high: int,
     gap_code: int,
     screen: Screen,
+    tally: Array,
     logs: Array,
     ordering: Ordering,
 ) -> int:
@@ -26,71 +29,102 @@ def screen_keys(
 
     Known values have codes from `low` to `high`. Gaps get a bucket after theirs.
     """
-    n_rows, cases, keys, shift = len(codes), ordering.cases, ordering.spare, 0
-    while (high - low) >> shift >= min(n_rows // ROWS_A_BUCKET, MOST_BUCKETS):
+    n_rows, n_slots, shift = len(codes), screen.n_slots, 0
+    while (high - low) >> shift >= min(n_rows // max(ROWS_A_BUCKET, n_slots), MOST_BUCKETS):
         shift += 1
-    n_buckets, bucket_of = ((high - low) >> shift) + 1, ordering.bucket_of
-    for at in range(n_rows):  # a loop of its own, which vectorises
-        bucket_of[at] = n_buckets if codes[at] == gap_code else (codes[at] - low) >> shift
-    # Per bucket: the weight and the sum of the cases at or below the mean, then of those above.
-    cells = ordering.cells[: 4 * n_buckets + 4]
-    for at in range(n_rows):
-        weight, target = cases[at].weight, cases[at].target
-        cell = uint64(4 * bucket_of[at] + 2 * (target > screen.mean))
-        cells[cell] += weight
-        if screen.regression:
-            cells[cell + uint64(1)] += weight * target
-    if not screen.regression:
-        for bucket in range(n_buckets + 1):
-            cells[4 * bucket + 3] = cells[4 * bucket + 2]
+    n_buckets, cell_of = ((high - low) >> shift) + 1, ordering.cell_of[:n_rows]
+    _find_cells(codes, low, shift, gap_code, n_buckets, n_slots, ordering.slots, cell_of)
+    count_cases(cell_of, screen.regression, ordering)
 
-    promising = ordering.buckets[: n_buckets + 1]
-    if not _mark_promising(cells, screen, logs, ordering.bounds, promising):
-        cells[:] = 0.0
+    n_cells, promising = (n_buckets + 1) * n_slots, ordering.buckets[: n_buckets + 1]
+    if not _mark_promising(screen, tally, logs, ordering, promising):
+        ordering.cell_weights[:n_cells] = 0.0
+        ordering.cell_sums[: n_cells * screen.regression] = 0.0
         return 0
-    count = uint64(0)
-    for at in range(n_rows):
-        keys[count] = at
-        count += promising[bucket_of[at]]
-    for at in range(int64(count)):
-        keys[at] |= int64(codes[uint64(keys[at])]) << 32
+    keys = ordering.spare
+    n_keys = _list_promising(codes, cell_of, n_slots, promising, keys)
 
-    # Each run of other buckets becomes two cases, under the first code of its last bucket.
-    n_keys, n_cases = int64(count), n_rows
+    # Each run of other buckets is merged, under the first code of its last bucket.
     for bucket in range(n_buckets + 1):
         if promising[bucket]:
-            continue
-        if bucket + 1 < n_buckets and not promising[bucket + 1]:
-            for cell in range(4 * bucket, 4 * bucket + 4):
-                cells[cell + 4] += cells[cell]
-            continue
-        code = gap_code if bucket == n_buckets else low + (bucket << shift)
-        for cell in range(4 * bucket, 4 * bucket + 4, 2):
-            if cells[cell] > 0:
-                merged = cases[n_cases]
-                merged.weight, merged.target = cells[cell], cells[cell + 1] / cells[cell]
-                keys[n_keys] = code << 32 | n_cases
-                n_keys, n_cases = n_keys + 1, n_cases + 1
-    cells[:] = 0.0
+            _empty_bucket(bucket, -1, screen, ordering)
+        elif bucket + 1 < n_buckets and not promising[bucket + 1]:
+            _empty_bucket(bucket, bucket + 1, screen, ordering)
+        else:
+            code = gap_code if bucket == n_buckets else low + (bucket << shift)
+            n_keys = merge_bucket(bucket, n_slots, code, screen.regression, keys, n_keys, ordering)
     return n_keys
 
 
 @kernel(inline=True)
+def _find_cells(
+    codes: Array,
+    low: int,
+    shift: int,
+    gap_code: int,
+    gap_bucket: int,
+    n_slots: int,
+    slots: Array,
+    cell_of: Array,
+) -> None:
+    """All in 32 bits, so that the loop takes eight cases at a time."""
+    for at in range(len(codes)):
+        bucket = uint32(uint32(codes[at] - uint32(low)) >> uint32(shift & 31))
+        bucket = uint32(gap_bucket) if codes[at] == uint32(gap_code) else bucket
+        cell_of[at] = uint32(bucket * uint32(n_slots)) + slots[at]
+
+
+@kernel(inline=True)
+def _list_promising(
+    codes: Array, cell_of: Array, n_slots: int, promising: Array, keys: Array
+) -> int:
+    """Write the keys of the cases in promising buckets. 64 cases are marked before any is taken."""
+    n_keys, reciprocal = 0, uint64((1 << 32) // n_slots + 1)  # to divide by n_slots
+    for first in range(0, len(codes), 64):
+        marks, cells = uint64(0), cell_of[first : first + 64]
+        for at in range(len(cells)):
+            marks |= uint64(promising[cells[at] * reciprocal >> uint64(32)]) << uint64(at)
+        while marks:
+            place = uint64(first) + lowest_bit(marks)
+            keys[uint64(n_keys)] = int64(codes[place]) << 32 | int64(place)
+            n_keys, marks = n_keys + 1, marks & (marks - uint64(1))
+    return n_keys
+
+
+@kernel(inline=True)
+def _empty_bucket(bucket: int, into: int, screen: Screen, ordering: Ordering) -> None:
+    """Into another one, unless that is -1."""
+    weights, sums = ordering.cell_weights, ordering.cell_sums
+    for slot in range(screen.n_slots):
+        cell, other = uint64(bucket * screen.n_slots + slot), uint64(into * screen.n_slots + slot)
+        if into >= 0:
+            weights[other] += weights[cell]
+            if screen.regression:
+                sums[other] += sums[cell]
+        weights[cell] = sums[cell] = 0.0
+
+
+@kernel(inline=True)
 def _mark_promising(
-    cells: Array, screen: Screen, logs: Array, bounds: Array, promising: Array
+    screen: Screen, tally: Array, logs: Array, ordering: Ordering, promising: Array
 ) -> bool:
     """A bound covers the bucket's two ends, so both neighbours of a winning cut are kept."""
-    n_buckets, gap_weight = len(promising) - 1, cells[-4] + cells[-2]
+    n_buckets = len(promising) - 1
+    weights, n_sides = ordering.cell_weights[: len(promising) * screen.n_slots], 1
+    for cell in range(n_buckets * screen.n_slots, len(weights)):
+        n_sides = 2 if weights[uint64(cell)] > 0 else n_sides  # gaps may go either way
     best, count = screen.to_beat, 0
-    for gaps_left in range(1 + (gap_weight > 0)):
-        own = bounds[2 * gaps_left * n_buckets :]
+    for gaps_left in range(n_sides):
+        own = ordering.bounds[2 * gaps_left * n_buckets :]
         if screen.is_entropy:
-            best = bound_by_entropy(cells, gaps_left, screen, logs, best, own)
+            best = bound_by_entropy(weights, gaps_left, screen, logs, best, own)
+        elif screen.n_slots > 2:
+            best = bound_by_gini(weights, gaps_left, screen, tally, best, ordering.excess, own)
         else:
-            best = bound_by_squares(cells, gaps_left, screen, best, own)
+            best = bound_by_squares(weights, ordering.cell_sums, gaps_left, screen, best, own)
     promising[:] = 0
-    for gaps_left in range(1 + (gap_weight > 0)):
-        own = bounds[2 * gaps_left * n_buckets :]
+    for gaps_left in range(n_sides):
+        own = ordering.bounds[2 * gaps_left * n_buckets :]
         for bucket in range(n_buckets):
             promising[bucket] |= own[2 * bucket] >= MARGIN * best * own[2 * bucket + 1]
             count += promising[bucket]

@@ -7,6 +7,7 @@ import numpy as np
 from dtexp.grow.columns import Columns
 from dtexp.grow.criteria import CASE, ENTROPY, Criterion, log_table
 from dtexp.grow.training import Training
+from dtexp.instructions import GROUP
 from dtexp.jit import Array, record
 from dtexp.tree.splits import CODE_EDGE
 
@@ -17,6 +18,7 @@ MISSING = {"fractional": FRACTIONAL, "side": SIDE, "surrogate": SURROGATE}
 WEIGHT_TIE = 1e-6  # weights closer than this are equal, as in J48
 SCORE_TIE = 1e-11  # scores closer than this differ by rounding; relative to variance in regression
 RADIX_BITS = 11
+FEW_KEYS = 96  # up to here, counting the smaller keys beats a radix sort
 MOST_BUCKETS = 512
 CACHED_CODES = 1 << 17
 SPARSE = 12  # a node with this many times fewer rows than its table reads a cache line a row
@@ -89,12 +91,16 @@ class Ordering(NamedTuple):
 
     cases: Array  # the node's cases, then room for merged ones
     codes: Array  # of the node's cases
-    bucket_of: Array
+    slots: Array  # each case's class among those present, or 1 for a target above the mean
+    cell_of: Array
     keys: Array  # code << 32 | position in `cases`
     spare: Array
+    ranks: Array
     buckets: Array
-    cells: Array  # all zero between uses
+    cell_weights: Array
+    cell_sums: Array
     bounds: Array
+    excess: Array  # one a class
 
 
 class Workspace(NamedTuple):
@@ -190,15 +196,22 @@ def allocate(
     # A copy pays if the table overflows the cache, and a subtree reads most of its columns.
     worth_copying = columns.codes.size > 2 * CACHED_CODES and n_columns <= 8 * max_features
     copy_starts = np.cumsum([0, *_copy_sizes(largest_copy * worth_copying, n_columns)])
+    # Padded, as a loop is slowed by buffers that lie whole pages apart.
+    codes, slots, cell_of = np.empty((3, (n_rows | 1023) + 321), np.uint32)[:, :n_rows]
+    cell_weights, cell_sums = np.zeros((2, (2 * n_rows | 511) + 257))
     ordering = Ordering(
         cases=np.empty(2 * n_rows, CASE),
-        codes=np.empty(n_rows, np.uint32),
-        bucket_of=np.empty(n_rows, np.uint16),
+        codes=codes,
+        slots=slots,
+        cell_of=cell_of,
         keys=np.empty(n_rows, np.int64),
-        spare=np.empty(n_rows, np.int64),
+        spare=np.empty(n_rows + GROUP, np.int64),
+        ranks=np.empty(FEW_KEYS + GROUP, np.int64),
         buckets=np.empty(2 << RADIX_BITS, np.uint32),
-        cells=np.zeros(2 * n_rows),
+        cell_weights=cell_weights,
+        cell_sums=cell_sums,
         bounds=np.empty(4 * MOST_BUCKETS),
+        excess=np.empty(width),
     )
     return Workspace(
         ordering=ordering,

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtexp.jit import Array, int64, kernel, prefetch, record, uint64
+from dtexp.instructions import prefetch
+from dtexp.jit import Array, int64, kernel, record, uint64
 from dtexp.learners.boosting.binning import GAP_BIN, N_BINS
 
 LOW_HALF = 0xFFFFFFFF
