@@ -68,7 +68,8 @@ class _ForgivingCache(FunctionCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            found = super().load_overload(signature, context)
+            # numba's own would first load all that compiling needs, for a fifth of a second.
+            found = self._load_overload(signature, context)
             # Two processes that compile other signatures at once can pick the same file's name.
             return found if found and found.signature.args == tuple(signature) else None
         except Exception:  # unpickling raises errors of any kind

@@ -21,12 +21,14 @@ def _pattern(decimal: str, groups: str) -> str:
 
 PATTERNS = {"point": _pattern(".", ","), "comma": _pattern(",", ".")}
 
+_DIGITS_ALIKE = str.maketrans("23456789", "11111111")  # to the patterns
+
 
 def guess_decimal(rows: list[list[str]]) -> str | None:
     """The decimal mark that a sample of cells proves, if it proves just one."""
     marked = {cell.rstrip("% ") for row in rows for cell in row[:200] if "," in cell or "." in cell}
     proven: set[str] = set()
-    for cell in marked:
+    for cell in set("\0".join(marked).translate(_DIGITS_ALIKE).split("\0")):
         fitting = [mark for mark, pattern in PATTERNS.items() if re.match(pattern, cell)]
         proven.update(fitting if len(fitting) == 1 else ())
     return proven.pop() if len(proven) == 1 else None

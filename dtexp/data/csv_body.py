@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any
 
@@ -67,7 +67,10 @@ class Body:
 
     @cached_property
     def _has_quotes(self) -> bool:
-        return any(b'"' in block for block in self._blocks())
+        """Below the header, whose names many programs put in quotes."""
+        blocks = self._blocks()
+        below = next(blocks, b"").split(b"\n", self.header_line)[-1]
+        return any(b'"' in block for block in chain([below], blocks))
 
     def _check_size(self) -> None:
         if self.path.stat().st_size <= MOST_ROWS * self.width:

@@ -95,8 +95,9 @@ def _how(column: Typed) -> str:
 
 
 def _levels_among(cells: "pd.Series[Any]", words: set[str]) -> list[str]:
-    levels = cells.dropna().unique() if cells.dtype == "str" else pd.array([], "str")
-    return pd.Series(levels)[lambda each: each.str.lower().isin(words)].tolist()
+    if cells.dtype != "str":
+        return []
+    return pd.Series(cells.dropna().unique())[lambda each: each.str.lower().isin(words)].tolist()
 
 
 def _refuse_gap_words(sheet: Sheet, target: str, cells: "pd.Series[Any]") -> None:

@@ -14,7 +14,7 @@ from dtexp.grow.training import Training
 from dtexp.jit import Array
 from dtexp.tree import Feature, Schema
 from dtexp.tree.feature import level_text
-from dtexp.tree.schema import MOST_CLASSES, Table
+from dtexp.tree.schema import MOST_CLASSES, Table, may_have_gaps
 
 LARGEST_TARGET = 1e60  # held-out errors are raised to the fourth power
 # A column needs so many cases with a gap, or this share, to learn where gaps belong.
@@ -61,7 +61,8 @@ def prepare(
     declared = getattr(getattr(y, "dtype", None), "categories", None)
     if y is None:
         raise DtexpError("This estimator requires y to be passed, but the target y is None.")
-    labels = y if isinstance(y, pd.Series) else pd.Series(column_or_1d(y, warn=True), copy=False)
+    is_flat = isinstance(y, pd.Series) or (type(y) is np.ndarray and y.ndim == 1)
+    labels = pd.Series(y if is_flat else column_or_1d(y, warn=True), copy=False)
     check_consistent_length(table, labels)
     if labels.dtype.kind == "c":
         raise DtexpError("Complex data not supported.")
@@ -95,6 +96,8 @@ def prepare(
 def _with_gaps_noted(
     features: tuple[Feature, ...], values: Array, weights: Array
 ) -> tuple[Feature, ...]:
+    if not may_have_gaps(values):
+        return features
     is_gap, noted = np.isnan(values), list(features)
     enough = min(ENOUGH_GAPS, ENOUGH_GAP_SHARE * weights.sum())
     for at in np.flatnonzero(is_gap.any(axis=0)).tolist():
@@ -126,7 +129,7 @@ def _numbers(labels: "pd.Series[Any]") -> Array:
 def _classes(labels: "pd.Series[Any]", declared: Any) -> tuple[list[Any], Array]:
     """The classes that occur, in declared or else sorted order, and each row's position."""
     codes, found = labels.array.factorize()
-    distinct = [label.item() if isinstance(label, np.generic) else label for label in found]
+    distinct = [each.item() if isinstance(each, np.generic) else each for each in found.tolist()]
     if (
         any(isinstance(label, float) and not label.is_integer() for label in distinct)
         and declared is None

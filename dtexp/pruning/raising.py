@@ -10,12 +10,14 @@ import numpy as np
 
 from dtexp.grow.partition import Arena, divide, slide_down
 from dtexp.grow.search.workspace import WEIGHT_TIE
+from dtexp.instructions import prefetch
 from dtexp.jit import Array, Record, kernel, record
 from dtexp.tree import Tree
 from dtexp.tree.pruned import NEVER
 from dtexp.tree.splits import LEAF, SPLIT, SPREAD, Matrix, Pools, branch_of
 
 SLACK = 0.1 + WEIGHT_TIE  # estimated errors by which C4.5 favours the smaller tree
+AHEAD = 24  # rows whose cells are fetched early, as a node's are scattered
 KEEP, PRUNE, RAISE = range(3)
 FINISHED, PAUSED, NEEDS_NODES, NEEDS_ROWS = range(4)
 
@@ -168,8 +170,11 @@ def _hand_down(at: int, task: Raising, state: State, arena: Arena) -> bool:
     """Give each child its rows: within the node's own stretch, unless fractions lengthen it."""
     node, split = state.nodes[at], state.splits[at]
     rows, spreads = arena.rows[node.start : node.stop], False
+    matrix = task.matrix
     for position in range(len(rows)):
-        arena.branches[position] = branch_of(split, task.pools, task.matrix, rows[position])
+        soon = rows[min(position + AHEAD, len(rows) - 1)]
+        prefetch(matrix.cells, soon * matrix.row_step + split.feature * matrix.column_step)
+        arena.branches[position] = branch_of(split, task.pools, matrix, rows[position])
         spreads |= arena.branches[position] == SPREAD
     if not divide(arena, node.start, node.stop, split.n_children, node.free):
         return False

@@ -3,7 +3,7 @@
 import weakref
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import compress
+from itertools import compress, repeat
 from numbers import Real
 from typing import Any, Literal, Protocol
 
@@ -191,7 +191,7 @@ class Feature:
         else:
             codes, distinct = cells.factorize()
             found = list(map(level_text, distinct.tolist()))
-        positions = [self._positions.get(level, UNSEEN) for level in found]
+        positions = list(map(self._positions.get, found, repeat(UNSEEN)))
         if reader and UNSEEN in positions:
             # A Categorical may declare levels that no cell has.
             is_used = np.bincount(codes.astype(np.intp) + 1, minlength=len(found) + 1)[1:] > 0

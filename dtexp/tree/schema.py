@@ -24,6 +24,13 @@ def has_names(table: Any) -> bool:
     return any(isinstance(name, str) for name in getattr(table, "columns", ()))
 
 
+def may_have_gaps(values: Array) -> bool:
+    """Or infinity. A sum tells that sooner than a look at each cell."""
+    cells = values.ravel("K")
+    with np.errstate(all="ignore"):
+        return not np.isfinite(np.einsum("i->", cells))
+
+
 @dataclass(frozen=True)
 class Schema:
     """The features in order, and the classes in the order that settles ties.
@@ -117,14 +124,15 @@ class Schema:
             values = np.asarray(table, np.float64)
         else:
             values = np.empty((len(table), len(self.features)), order="F")
-            columns = [column for _, column in pd.DataFrame(table, copy=False).items()]
+            frame = table if isinstance(table, pd.DataFrame) else pd.DataFrame(table, copy=False)
+            columns = [column for _, column in frame.items()]
             for at, source in enumerate(self.sources.tolist()):
                 reader = readers[source] if readers else None
                 values[:, at] = self.features[at].encode(columns[source], reader)
         return self.finite(values)
 
     def finite(self, values: Array) -> Array:
-        if (infinite := np.isinf(values)).any():
+        if may_have_gaps(values) and (infinite := np.isinf(values)).any():
             row, at = np.argwhere(infinite)[0]
             raise DtexpError(
                 f"Column '{self.names[at]}' has infinity in row {row + 1}. "

@@ -4,10 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dtexp.grow.columns import threads_for
 from dtexp.grow.discretise import quantile_cuts
 from dtexp.grow.thresholds import code_cuts, cuts_between
 from dtexp.grow.training import Training
 from dtexp.jit import Array, kernel, uint32
+from dtexp.parallel import map_threads
 from dtexp.tree.splits import ANY_VALUE, CODE_EDGE, Matrix
 
 N_BINS = 256
@@ -44,9 +46,10 @@ def find_binning(
         if len(rows) > MOST_SAMPLED_ROWS
         else rows
     )
-    sample = training.values[sampled]
-    for column, feature in enumerate(schema.features):
-        cells = training.values[rows, column] if feature.is_category else sample[:, column]
+
+    def bin_column(column: int) -> None:
+        feature = schema.features[column]
+        cells = training.values[rows if feature.is_category else sampled, column]
         if feature.special and len(sampled) < len(rows):  # the sample may lack a rare code
             whole = training.values[rows, column]
             cells = np.append(cells, np.unique(whole[np.abs(whole) > CODE_EDGE]))
@@ -61,6 +64,9 @@ def find_binning(
         else:
             commonest = np.sort(distinct[np.argsort(-counts, kind="stable")[:GAP_BIN]])
             keys[column, : len(commonest)], n_bins[column] = commonest, len(commonest)
+
+    n_threads = threads_for(len(sampled) * len(keys), training.n_jobs)
+    list(map_threads(bin_column, range(len(keys)), n_threads))
     return Binning(keys, n_bins, schema.is_category)
 
 
