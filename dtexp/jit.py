@@ -77,6 +77,9 @@ class _ForgivingCache(FunctionCache):
                 self.flush()
             return None
 
+    def has_entries(self) -> bool:
+        return Path(self._cache_file._index_path).exists()
+
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(OSError, EOFError, UnpicklingError):
             super().save_overload(signature, compiled)
@@ -108,6 +111,12 @@ def kernel(function: Any = None, *, inner: bool = False, inline: bool = False) -
         return compiled
     finally:
         numba.config.CACHE_DIR = previous
+
+
+def lacks_cache(compiled: Any) -> bool:
+    """Whether a kernel has yet to be compiled, and will be kept once it is."""
+    kept = getattr(compiled, "_cache", None)
+    return isinstance(kept, _ForgivingCache) and not (compiled.signatures or kept.has_entries())
 
 
 @cache

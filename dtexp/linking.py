@@ -18,7 +18,6 @@ class _Whole(JITCodeLibrary):
         passes, builder = binding.create_new_function_pass_manager(), self._codegen._pass_builder()
         passes.add_sroa_pass()
         passes.add_simplify_cfg_pass()
-        passes.add_instruction_combine_pass()
         for function in module.functions:
             if not function.is_declaration:
                 passes.run(function, builder)

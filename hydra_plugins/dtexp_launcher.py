@@ -1,6 +1,7 @@
 """`hydra/launcher=local`. Hydra takes launchers from this package alone."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from hydra._internal.core_plugins.basic_launcher import BasicLauncher
 from hydra.core.utils import JobReturn
@@ -15,7 +16,8 @@ class LocalLauncher(BasicLauncher):
     ) -> None:
         from dtexp.config.job_loader import JobLoader
 
-        hydra_context.config_loader = JobLoader(hydra_context.config_loader)  # the sweeper's too
+        loader: Any = JobLoader(hydra_context.config_loader)
+        hydra_context.config_loader = loader  # the sweeper checks its jobs with this too
         super().setup(hydra_context=hydra_context, task_function=task_function, config=config)
 
     def launch(

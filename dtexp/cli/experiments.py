@@ -49,11 +49,15 @@ def run_experiments(arguments: list[str]) -> int:
         def begin_sweep(config: DictConfig) -> None:
             with plain_errors():
                 # Before the slow imports, so that a slip is told at once.
-                check_sweep(config, _metric_of)
+                first = check_sweep(config, _metric_of)
+            from dtexp.cli.head_start import head_start
+
+            catch_up = stack.enter_context(head_start(first))
             from dtexp.cli.sweeps import Sweep
 
             stack.enter_context(speaking(config.get("lang")))
             sweeps.append(stack.enter_context(Sweep.of(config)))
+            catch_up()
 
         SweepCallback.on_start[:] = [begin_sweep]
         _call_hydra([*flags, *prepared])
@@ -103,9 +107,11 @@ def task(composed: DictConfig) -> float:
             return run_one_of_many(composed, about)
     with bypassing_hydra():
         config = from_hydra(composed, about)  # likewise before the slow imports
-        from dtexp.cli.single import run_and_show
-        from dtexp.experiment.job import prepare_job
+        from dtexp.cli.head_start import head_start
 
-        with speaking(config.run.lang):
+        with speaking(config.run.lang), head_start(config) as catch_up:
+            from dtexp.cli.single import run_and_show
+            from dtexp.experiment.job import prepare_job
+
             job = prepare_job(config)
-            return job.score_in(run_and_show(job))
+            return job.score_in(run_and_show(job, catch_up))

@@ -1,6 +1,7 @@
 """One run, from its job to its screen."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from dtexp.cli.bars import showing_progress
@@ -25,7 +26,7 @@ def ui_command(tracking: Tracking, *words: str) -> str:
     return printable(" ".join(["dtexp ui", *words, *quoted]))
 
 
-def run_and_show(job: Job) -> dict[str, float]:
+def run_and_show(job: Job, before_fitting: Callable[[], None] = lambda: None) -> dict[str, float]:
     # Imported only now, so that a mistake in the data is told without waiting for MLflow.
     from dtexp.tracking.logged import run_logged
     from dtexp.tracking.reading import find_finished
@@ -51,6 +52,7 @@ def run_and_show(job: Job) -> dict[str, float]:
         section(tr("Report"), [printable(report_place(store, earlier.info.run_id))])
         return earlier.data.metrics
     with showing_progress():
+        before_fitting()
         result = run_logged(job, store)
     section(tr("Data"), summary.data_lines(result))
     section(tr("Model"), summary.model_lines(result))

@@ -12,6 +12,7 @@ from hydra.core.override_parser.types import Override
 from omegaconf import DictConfig, open_dict
 
 from dtexp.config.composing import from_hydra, optional_keys
+from dtexp.config.job_loader import JobLoader
 from dtexp.config.parsing import GROUPS, Config
 from dtexp.errors import DtexpError, unknown
 from dtexp.parallel import count_threads
@@ -50,8 +51,11 @@ def swept_keys(config: DictConfig) -> list[str]:
     return [key if key == "tune.folds" else key.removeprefix("tune.") for key in swept]
 
 
-def check_sweep(config: DictConfig, metric_of: Callable[[Config], str]) -> None:
-    """Refuse a wrong setting before any run exists: each swept value, beside the others' first."""
+def check_sweep(config: DictConfig, metric_of: Callable[[Config], str]) -> Config:
+    """Refuse a wrong setting before any run exists: each swept value, beside the others' first.
+
+    Returns the first job's configuration.
+    """
     overrides = _overrides(config)
     values = [
         [f"{each.get_key_element()}={value}" for value in each.sweep_string_iterator()]
@@ -67,11 +71,11 @@ def check_sweep(config: DictConfig, metric_of: Callable[[Config], str]) -> None:
         for at, options in enumerate(values)
         for option in options[1 if len(options) <= MOST_VALUES_CHECKED or optional else -1 :]
     ]
-    loader = GlobalHydra.instance().config_loader()
+    loader, checked = JobLoader(GlobalHydra.instance().config_loader()), []
     for trial in trials:
         composed = loader.load_sweep_config(config, trial)
-        checked = from_hydra(composed, composed.hydra, optional)
-        known |= checked.params().keys()
+        checked.append(from_hydra(composed, composed.hydra, optional))
+        known |= checked[-1].params().keys()
     for key in optional - known - {f"tune.{each}" for each in known}:
         group = key.removeprefix("tune.").partition(".")[0]
         if group in GROUPS:
@@ -79,8 +83,9 @@ def check_sweep(config: DictConfig, metric_of: Callable[[Config], str]) -> None:
             raise unknown("setting", key.removeprefix("tune."), own)
     if _is_optimising(config.hydra):
         # The sweeper is built from this config next, so its direction can still be set.
-        metric = checked.run.metric or metric_of(checked)
+        metric = checked[-1].run.metric or metric_of(checked[-1])
         config.hydra.sweeper.direction = "minimize" if metric in LOWER_IS_BETTER else "maximize"
+    return checked[0]
 
 
 def prepare_launcher(config: DictConfig, tracking: Tracking) -> None:

@@ -69,7 +69,9 @@ class Body:
     def _has_quotes(self) -> bool:
         """Below the header, whose names many programs put in quotes."""
         blocks = self._blocks()
-        below = next(blocks, b"").split(b"\n", self.header_line)[-1]
+        below = re.sub(
+            rb"\A(?:[^\r\n]*+(?>\r\n?|\n)){%d}" % self.header_line, b"", next(blocks, b"")
+        )
         return any(b'"' in block for block in chain([below], blocks))
 
     def _check_size(self) -> None:
