@@ -1,8 +1,8 @@
 """How far long work has come. Work only counts here; the command line draws it."""
 
-import time
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from time import monotonic
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -13,15 +13,15 @@ class Task:
 
     def __init__(self, label: str, total: float | None) -> None:
         self.label, self.total, self.done = label, total, 0.0
-        self._started = self._advanced = time.monotonic()
+        self._started = self._advanced = monotonic()
 
     def advance(self, amount: float = 1) -> None:
         if amount:
-            self.done, self._advanced = self.done + amount, time.monotonic()
+            self.done, self._advanced = self.done + amount, monotonic()
 
     @property
     def seconds(self) -> float:
-        return time.monotonic() - self._started
+        return monotonic() - self._started
 
     @property
     def seconds_left(self) -> float | None:
@@ -30,7 +30,7 @@ class Task:
             return None
         pace, waited = (
             (self._advanced - self._started) / self.done,
-            time.monotonic() - self._advanced,
+            monotonic() - self._advanced,
         )
         return pace * (self.total - self.done) - min(waited, pace)
 

@@ -14,7 +14,7 @@ from dtexp.tree.splits import CODE_EDGE
 EVERY_SUBSET_UP_TO = 5  # levels; past that, each alone and those in order of their targets
 
 
-class Cases(NamedTuple):
+class NodeCases(NamedTuple):
     """At one node. Targets are numbers, or positions among `width` classes."""
 
     values: Array
@@ -43,13 +43,13 @@ class Cuts(NamedTuple):
 
 def weights_at(tree: Tree, node: int, values: Array, rows: Array, weights: Array) -> Array:
     """How much of each of the table's rows reaches the node."""
-    is_below, found = tree.sum_paths(np.arange(tree.n_nodes) == node) > 0, np.zeros(len(weights))
+    is_below, found = tree.within(node), np.zeros(len(weights))
     for own, ends, shares in tree.router.arrivals(values, rows):
         found += np.bincount(own, shares * is_below[ends], len(weights))
     return found * weights
 
 
-def binary_cuts(feature: Feature, cases: Cases, criterion: Criterion, gaps_join: bool) -> Cuts:
+def binary_cuts(feature: Feature, cases: NodeCases, criterion: Criterion, gaps_join: bool) -> Cuts:
     distinct, tallies, gaps = _tallies(cases, criterion)
     if feature.is_category:
         subsets, names = _subsets(tallies, criterion), feature.levels or ()
@@ -88,7 +88,7 @@ def binary_cuts(feature: Feature, cases: Cases, criterion: Criterion, gaps_join:
 
 
 def level_parts(
-    feature: Feature, cases: Cases, criterion: Criterion
+    feature: Feature, cases: NodeCases, criterion: Criterion
 ) -> tuple[list[Condition], Parts]:
     """The branches of a multiway split that some case takes."""
     distinct, tallies, _ = _tallies(cases, criterion)
@@ -97,7 +97,7 @@ def level_parts(
     return conditions, _parts(tallies, cases, criterion)
 
 
-def _tallies(cases: Cases, criterion: Criterion) -> tuple[Array, Array, Array]:
+def _tallies(cases: NodeCases, criterion: Criterion) -> tuple[Array, Array, Array]:
     """The distinct values, the tally of each, and that of the gaps."""
     values, targets, weights = (each[cases.weights > 0] for each in cases[:3])
     distinct, places = np.unique(np.append(values, np.nan), return_inverse=True)
@@ -113,11 +113,11 @@ def _tallies(cases: Cases, criterion: Criterion) -> tuple[Array, Array, Array]:
     return distinct[:-1], sums[:-1], sums[-1]
 
 
-def _centre(cases: Cases) -> float:
+def _centre(cases: NodeCases) -> float:
     return float(cases.weights @ cases.targets / cases.weights.sum())
 
 
-def _parts(tallies: Array, cases: Cases, criterion: Criterion) -> Parts:
+def _parts(tallies: Array, cases: NodeCases, criterion: Criterion) -> Parts:
     weight = tallies[:, 0]
     mean, impurity = tallies[:, -1] / np.maximum(weight, 1e-300), np.zeros(len(tallies))
     if criterion.regression and criterion.form != CUSTOM:

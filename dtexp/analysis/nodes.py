@@ -102,7 +102,7 @@ class Traffic:
     ) -> Histogram | None:
         """Of a column of numbers among the node's rows, unless few of those have one."""
         nodes = self.model.pruned.steps.nodes
-        is_here = nodes.sum_paths(np.arange(nodes.n_nodes) == node)[self._arrivals.nodes] > 0
+        is_here = nodes.within(node)[self._arrivals.nodes]
         cells = self.sample.values[self._arrivals.rows[is_here], feature]
         is_known = np.abs(cells) < CODE_EDGE
         if is_known.sum() < 2 or not abs(cuts[0]) < CODE_EDGE:

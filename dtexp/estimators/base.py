@@ -1,5 +1,6 @@
 """What all of dtexp's estimators share: reading training tables, and holding a Model."""
 
+import warnings
 from dataclasses import replace
 from os import PathLike
 from typing import Any, Self
@@ -10,12 +11,14 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_regr
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, check_random_state
 
+from dtexp.errors import DtexpNotice
 from dtexp.estimators.conflicts import refuse_conflicts
 from dtexp.estimators.inputs import as_table, notations_of, prepare, sortable
 from dtexp.grow.constraints import Constraints, positive_of
 from dtexp.grow.many_levels import for_subsets
 from dtexp.grow.training import Training
 from dtexp.jit import Array
+from dtexp.language import tr
 from dtexp.model import Model
 from dtexp.model.combination import Combination
 from dtexp.model.decision import Decision
@@ -144,6 +147,13 @@ class Estimator(BaseEstimator):
         if not model.schema.is_regression:
             self.classes_ = model.classes
         return self
+
+
+def tell_constant(reason: str) -> None:
+    """From a helper of `fit`."""
+    warnings.warn(
+        tr("The model is a constant: {reason}.", reason=reason), DtexpNotice, stacklevel=4
+    )
 
 
 def _plain(value: Any) -> Any:

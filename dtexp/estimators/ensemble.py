@@ -1,10 +1,8 @@
 """What forests and boosting share."""
 
-import warnings
 from typing import Any
 
-from dtexp.errors import DtexpNotice
-from dtexp.estimators.base import Estimator
+from dtexp.estimators.base import Estimator, tell_constant
 from dtexp.grow.training import Training
 from dtexp.jit import Array
 from dtexp.language import tr
@@ -31,6 +29,4 @@ class Ensemble(Estimator):
             )
         elif cases < settings.get("min_samples_split", 0):
             reason = tr("algo.min_samples_split is more than the cases there are. Lower it")
-        warnings.warn(
-            tr("The model is a constant: {reason}.", reason=reason), DtexpNotice, stacklevel=3
-        )
+        tell_constant(reason)

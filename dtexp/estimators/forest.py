@@ -10,7 +10,7 @@ from dtexp.errors import DtexpError
 from dtexp.estimators.base import Classifier, Regressor
 from dtexp.estimators.ensemble import Ensemble
 from dtexp.estimators.growers import build_grower
-from dtexp.grow.discretise import discretise
+from dtexp.grow.discretise import FINE_ENDS, discretise
 from dtexp.grow.grower import Grower
 from dtexp.grow.replay import Replay, replay
 from dtexp.grow.training import Training
@@ -94,24 +94,18 @@ class Forest(Ensemble):
 
 def _grower(settings: dict[str, Any], training: Training) -> Grower:
     n_drawn = _count_columns(settings["max_features"], training)
-    grower, n_bins = (
-        build_grower(settings | {"max_features": n_drawn}, training),
-        settings["max_bins"],
-    )
-    if n_bins == "auto":
-        # C4.5's rules for thresholds are about exact values.
-        is_exact = grower.snap_thresholds or grower.rules.min_gap or grower.rules.mdl_correction
-        n_bins = None if is_exact or len(training.rows) < LEAST_BINNED_ROWS else USUAL_BINS
-    columns = training.columns
-    if (
-        not n_bins
-        or grower.discretise != "none"
-        or columns.n_codes.max(initial=0, where=~columns.is_category) <= n_bins
-    ):
+    grower = build_grower(settings | {"max_features": n_drawn}, training)
+    n_bins, columns = _count_bins(settings["max_bins"], grower), training.columns
+    if n_bins is None or (columns.is_category | (columns.n_codes <= n_bins)).all():
         return grower
-    return replace(
-        grower, coarse=discretise(training, training.rows, "equal_frequency", n_bins, False)
-    )
+    return replace(grower, coarse=discretise(training, training.rows, FINE_ENDS, n_bins, False))
+
+
+def _count_bins(wanted: Any, grower: Grower) -> int | None:
+    if wanted != "auto":
+        return wanted
+    is_about_values = grower.snap_thresholds or grower.rules.min_gap or grower.rules.mdl_correction
+    return None if is_about_values or len(grower.training.rows) < LEAST_BINNED_ROWS else USUAL_BINS
 
 
 def _bagging(settings: dict[str, Any], training: Training) -> Bagging:

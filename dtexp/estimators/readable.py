@@ -1,12 +1,10 @@
 """The models that a person can read: a taught tree, a scorecard and a rule list."""
 
-import warnings
 from typing import Any, Self
 
 from sklearn.utils import Tags
 
-from dtexp.errors import DtexpNotice
-from dtexp.estimators.base import Classifier, Estimator, Regressor
+from dtexp.estimators.base import Classifier, Estimator, Regressor, tell_constant
 from dtexp.estimators.growers import first_split_of
 from dtexp.estimators.inputs import as_table
 from dtexp.estimators.single_tree import FitData, SingleTree
@@ -120,6 +118,4 @@ def _tell_constant(beats_chance: bool, settings: dict[str, Any]) -> None:
     reason += tr(", in the directions of algo.monotone") * bool(settings["monotone"])
     if beats_chance:
         reason = tr("no split is worth making within algo.min_samples_leaf and the other limits")
-    warnings.warn(
-        tr("The model is a constant: {reason}.", reason=reason), DtexpNotice, stacklevel=3
-    )
+    tell_constant(reason)

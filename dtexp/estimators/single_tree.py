@@ -9,7 +9,7 @@ import pandas as pd
 from dtexp.estimators.base import Estimator
 from dtexp.estimators.inputs import as_table
 from dtexp.grow.grower import Grower
-from dtexp.grow.replay import Cases, Replay, replay
+from dtexp.grow.replay import Draw, Replay, replay
 from dtexp.jit import Array
 from dtexp.model.figures import pruning_sequence
 from dtexp.tree import Tree
@@ -50,7 +50,7 @@ class SingleTree(Estimator):
         """Search the wanted nodes again on the data that `fit` had, keeping every candidate."""
         settings = self._checked_settings() | {"random_state": self.model_.origin.seed}
         grower, rows = self._growing(settings, (X, y, sample_weight, groups, times))
-        return replay(grower, Cases(rows), self.model_.pruned.steps.nodes, wanted)
+        return replay(grower, Draw(rows), self.model_.pruned.steps.nodes, wanted)
 
     @abstractmethod
     def _growing(self, settings: dict[str, Any], data: FitData) -> tuple[Grower, Array]:

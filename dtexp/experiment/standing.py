@@ -139,8 +139,8 @@ def _standing_of(job: Job, trained: Trial, tests: Sequence[Trial]) -> Standing:
         name: Predictions.pooled([each.stakes[name] for each in tests])
         for name in (tests[0].stakes if tests else ())
     }
-    _, model, _, decision, _ = trained.fitted
-    return Standing(model, decision, metrics, summary.pooled, trained.stakes | stakes)
+    fitted = trained.fitted
+    return Standing(fitted.model, fitted.decision, metrics, summary.pooled, trained.stakes | stakes)
 
 
 def thinned(predictions: Predictions, most: int) -> Predictions:

@@ -14,6 +14,8 @@ from dtexp.grow.training import Training
 from dtexp.jit import Array
 from dtexp.parallel import map_threads
 
+FINE_ENDS = "fine_ends"  # a forest's method, as rare outcomes often lie among the extreme values
+
 
 @dataclass(frozen=True)
 class Bins:
@@ -45,7 +47,10 @@ def discretise(training: Training, rows: Array, method: str, n_bins: int, multiw
         counts = np.bincount(cells, weights, (n_codes[column] + 1) * width).reshape(-1, width)[:-1]
         present = np.flatnonzero(counts.any(axis=1))
         counts = counts.take(present, axis=0)
-        cuts = _mdl_cuts(counts) if method == "mdl" else quantile_cuts(counts[:, 0], n_bins)
+        if method == "mdl":
+            cuts = _mdl_cuts(counts)
+        else:
+            cuts = quantile_cuts(counts[:, 0], n_bins, has_fine_ends=method == FINE_ENDS)
         if training.schema.features[column].special:
             cuts = np.union1d(cuts, code_cuts(original.values(column, present)))
         low, high = present[cuts], present[cuts + 1]
@@ -56,7 +61,9 @@ def discretise(training: Training, rows: Array, method: str, n_bins: int, multiw
         sizes = np.diff([-1, *lasts, n_codes[column] - 1, n_codes[column]])
         np.repeat(np.arange(len(sizes), dtype=np.uint32), sizes).take(own, out=codes[column])
         # A bin stands for its highest value.
-        holders[column, : len(cuts) + 1] = original.holders[column, [*lasts, n_codes[column] - 1]]
+        holders[column, : len(cuts) + 1] = original.holders[
+            column, [*lasts, max(n_codes[column] - 1, 0)]
+        ]
         n_codes[column] = len(cuts) + 1
         return edges
 
@@ -67,12 +74,14 @@ def discretise(training: Training, rows: Array, method: str, n_bins: int, multiw
     return Bins(columns, np.concatenate(edges), np.cumsum([0, *map(len, edges)]))
 
 
-def quantile_cuts(weights: Array, n_bins: int) -> Array:
-    """After which distinct values to cut, so that bins weigh about the same."""
+def quantile_cuts(weights: Array, n_bins: int, has_fine_ends: bool = False) -> Array:
+    """After which distinct values to cut, so that bins weigh the same, or less toward the ends."""
     if len(weights) <= n_bins:
         return np.arange(max(len(weights) - 1, 0))
     running = np.cumsum(weights)
     quantiles = running[-1] * np.arange(1, n_bins) / n_bins
+    if has_fine_ends:
+        quantiles = running[-1] * np.sin(quantiles / running[-1] * np.pi / 2) ** 2
     # A quantile inside the last value's run cuts just before that run.
     return np.unique(np.minimum(np.searchsorted(running, quantiles - WEIGHT_TIE), len(weights) - 2))
 

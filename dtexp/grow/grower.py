@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dtexp.errors import DtexpError
+from dtexp.grow.columns import Columns
 from dtexp.grow.criteria import INFO_GAIN, Criterion
 from dtexp.grow.discretise import Bins, discretise
 from dtexp.grow.driving import Driver, Watcher
@@ -19,7 +20,7 @@ from dtexp.grow.training import Training
 from dtexp.jit import Array, kernel
 from dtexp.parallel import count_threads
 from dtexp.tree import Tree
-from dtexp.tree.splits import ANY_VALUE, BINS, MULTIWAY, REVERSED, STOP, THRESHOLD, Pools
+from dtexp.tree.splits import ANY_VALUE, BINS, CODE, MULTIWAY, REVERSED, STOP, THRESHOLD, Pools
 from dtexp.tree.subtrees import Subtrees
 
 COLLAPSE_SLACK = 1e-3  # cases that a subtree must save to survive C4.5's collapsing
@@ -51,6 +52,10 @@ class Grower:
     first_split: str | None = None
     real: RealRows | None = None
     monotone_depth: int = 0  # above which no monotone column is split
+
+    @property
+    def draws_columns(self) -> bool:
+        return self.rules.max_features < len(self.training.schema.features)
 
     def grow(
         self, rows: Array, weights: Array | None = None, seed: int = 0, n_jobs: int | None = None
@@ -167,8 +172,8 @@ class Grower:
         if bins:
             below_gaps = high == bins.columns.n_codes[features]
             edges = np.append(bins.edges, ANY_VALUE)
-            if bins is self.coarse:  # the middle one of those that would do
-                low = (low + high - 1) // 2
+            if bins is self.coarse:
+                low = _middle_edges(bins.columns, features, low, high - below_gaps)
             tests["threshold"][cuts] = edges[np.where(below_gaps, -1, bins.starts[features] + low)]
             numeric = ~self.training.schema.is_category[tests["feature"]]
             binned = np.flatnonzero((kinds == MULTIWAY) & numeric)
@@ -211,6 +216,12 @@ class Grower:
             least_depths[too_wide] = rules.max_depth
         search = training, bins, self.criterion, rules, max_surrogates, least_depths
         return Driver(*search, weights.sum(), seed, count_threads(n_jobs))
+
+
+def _middle_edges(columns: Columns, features: Array, low: Array, high: Array) -> Array:
+    """Of those that part two bins. Beside a special code, it is the one that parts all amounts."""
+    middle = np.where(columns.values(features, high) == CODE, high - 1, (low + high - 1) // 2)
+    return np.where(columns.values(features, low) == -CODE, low, middle)
 
 
 @kernel

@@ -27,7 +27,7 @@ class NodeSearch(NamedTuple):
     errors_if_kept: float | None  # of the subtree, where C4.5 collapsed it
 
 
-class Cases(NamedTuple):
+class Draw(NamedTuple):
     """What one tree grows on. `weights`, for all the table's rows, replace its own."""
 
     rows: Array
@@ -42,7 +42,7 @@ class Replay:
     tree: Tree
     searches: dict[int, NodeSearch]
     grower: Grower
-    cases: Cases
+    cases: Draw
 
     @property
     def criterion(self) -> Criterion:
@@ -54,14 +54,14 @@ class Replay:
 
     @property
     def draws_columns(self) -> bool:
-        return self.rules.max_features < len(self.tree.schema.features)
+        return self.grower.draws_columns
 
     @property
     def is_taught(self) -> bool:
         return self.grower.real is not None
 
 
-def replay(grower: Grower, cases: Cases, fitted: Tree, wanted: Array | None = None) -> Replay:
+def replay(grower: Grower, cases: Draw, fitted: Tree, wanted: Array | None = None) -> Replay:
     """Keep the searches of the `wanted` nodes, which include their ancestors, or of all.
 
     Raises an error if the cases do not give the fitted tree.
@@ -118,7 +118,7 @@ def replay(grower: Grower, cases: Cases, fitted: Tree, wanted: Array | None = No
 def _going_no_further(grower: Grower, fitted: Tree, is_wanted: Array) -> Grower:
     """Than the deepest and the lightest wanted node, where the others cannot affect those."""
     rules = grower.rules
-    draws = rules.top_k > 1 or rules.max_features < len(fitted.schema.features)
+    draws = rules.top_k > 1 or grower.draws_columns
     branches_move_up = grower.real or (grower.training.own_ranks and rules.min_samples_leaf > 1)
     if is_wanted.all() or draws or branches_move_up:
         return grower

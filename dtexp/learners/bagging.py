@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dtexp.grow.grower import Grower
-from dtexp.grow.replay import Cases
+from dtexp.grow.replay import Draw
 from dtexp.grow.training import Training
 from dtexp.jit import Array, kernel
 from dtexp.language import phrase
@@ -45,11 +45,11 @@ class Bagging:
         left_out = np.flatnonzero((counts == 0) & (self.training.weights > 0)).astype(np.uint32)
         return counts * self.training.weights, left_out, rng
 
-    def cases(self, member: int) -> tuple[Cases, Array]:
+    def cases(self, member: int) -> tuple[Draw, Array]:
         """What a member grows on, and the rows that it leaves out."""
         weights, left_out, rng = self.draw(member)
         rows = np.flatnonzero(weights > 0).astype(np.uint32)
-        return Cases(rows, weights, int(rng.integers(2**63))), left_out
+        return Draw(rows, weights, int(rng.integers(2**63))), left_out
 
     def grow(self, grower: Grower, track_out_of_bag: bool) -> tuple[list[Tree], OutOfBag]:
         training = self.training

@@ -65,10 +65,14 @@ def find_finished(store: Store, identity: str) -> Run | None:
     return None
 
 
+def local_path(run: Run, name: str) -> Path | None:
+    location = urlparse(run.info.artifact_uri)
+    return Path(url2pathname(location.path), name) if location.scheme == "file" else None
+
+
 def artifact(store: Store, run: Run, name: str) -> Path:
     """A path on this machine for one of the run's files."""
-    location = urlparse(run.info.artifact_uri)
-    if location.scheme == "file" and (path := Path(url2pathname(location.path), name)).exists():
+    if (path := local_path(run, name)) and path.exists():
         return path
     with reaching(store.uri):
         if name not in {each.path for each in store.client.list_artifacts(run.info.run_id)}:

@@ -9,14 +9,13 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import urlparse
-from urllib.request import url2pathname
 
 import psutil
 import requests
 
 from dtexp.errors import DtexpError
 from dtexp.passwords import redact, without_credentials
+from dtexp.tracking.reading import local_path
 from dtexp.tracking.store import Store, TrackingError, reaching
 
 HOST = "127.0.0.1"
@@ -41,18 +40,21 @@ def run_page(store: Store, run_id: str = "") -> str:
 def report_place(store: Store, run_id: str) -> str:
     """The path of a run's report.html if it is on this machine, and else its link."""
     with suppress(TrackingError), reaching(store.uri):
-        location = urlparse(store.client.get_run(run_id).info.artifact_uri)
-        if location.scheme == "file" and not is_server(store):
-            path = Path(url2pathname(location.path), "report.html")
+        path = local_path(store.client.get_run(run_id), "report.html")
+        if path and not is_server(store):
             return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
-    return link_to(store, f"{run_page(store, run_id)}/artifacts/report.html")
+    return _served_report(store, run_id)
 
 
 def report_link(store: Store, run_id: str) -> str:
     """From the report of another run of that store."""
     if is_server(store):
-        return link_to(store, f"{run_page(store, run_id)}/artifacts/report.html")
+        return _served_report(store, run_id)
     return f"../../{run_id}/artifacts/report.html"
+
+
+def _served_report(store: Store, run_id: str) -> str:
+    return link_to(store, f"{run_page(store, run_id)}/artifacts/report.html")
 
 
 def show(store: Store, page: str, port: int | None, announce: Callable[[str], None]) -> None:

@@ -289,6 +289,10 @@ class Tree:
         """Whether each node has a marked ancestor."""
         return np.greater(self.sum_paths(marked), marked)
 
+    def within(self, node: int) -> Array:
+        """Whether each node is that one or lies below it."""
+        return np.greater(self.sum_paths(np.arange(self.n_nodes) == node), 0)
+
     def remaining(self, to_leaf: Array, stand_in: Array | None = None) -> Array:
         """The nodes that `collapse` keeps, in their new order: breadth first."""
         listed = np.empty(self.n_nodes, np.int64)

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 import requests
 
@@ -100,7 +101,7 @@ def test_kill_then_resume_finishes_each_job_once(spawn, store):
     process = spawn(*sweep)
     wait_until(lambda: len(store.search()) > 6)
     process.kill()
-    process.wait()
+    process.communicate()  # its workers end with their present jobs
 
     assert "reused" in finished(spawn(*sweep, "resume=true"))
 
@@ -129,7 +130,7 @@ def test_ctrl_c_ends_a_long_fit(spawn, store, algo):
 )
 def test_launchers_give_the_serial_scores(spawn, workdir, plugin, launcher):
     pytest.importorskip(f"hydra_plugins.hydra_{plugin}_launcher")
-    finished(spawn(*SWEEP))
+    finished(spawn(*SWEEP, "hydra/launcher=basic"))
     serial = scores(spawn)
 
     assert "4 finished" in finished(spawn(*SWEEP, f"hydra/launcher={launcher}"))
@@ -247,21 +248,63 @@ def test_a_thousand_classes_run_and_score_within_two_gigabytes(workdir, algo):
     assert pd.read_csv("out.csv", usecols=["p_k999"]).shape == (20_000, 1)
 
 
-def test_a_wheel_runs_from_another_folder(tmp_path):
+@pytest.mark.parametrize("source", [str(ROOT), f"git+{ROOT.as_uri()}"], ids=["wheel", "git"])
+def test_an_installed_copy_runs_from_another_folder(tmp_path, source):
     site = tmp_path / "site"
     subprocess.run(
-        [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", site, ROOT],
+        [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", site, source],
         check=True,
     )
     program = "import dtexp, dtexp.cli; print(dtexp.__file__); dtexp.cli.main()"
 
-    screen = subprocess.check_output(
-        [sys.executable, "-c", program, "algo=c45", "prune=pep"],
-        cwd=tmp_path,
-        env=os.environ | {"PYTHONPATH": str(site)},
-        text=True,
-    )
+    def screen_of(*arguments):
+        return subprocess.check_output(
+            [sys.executable, "-c", program, *arguments],
+            cwd=tmp_path,
+            env=os.environ | {"PYTHONPATH": str(site)},
+            encoding="utf-8",
+        )
 
+    screen = screen_of("algo=c45", "prune=pep")
     assert str(site) in screen
     assert "german_credit-c45-pep" in screen
+    assert "最好" in screen_of(*SWEEP, "lang=zh")
     assert not (site / "conf").exists()
+    assert (site / "hydra_plugins" / "dtexp_launcher.py").exists()
+
+
+def test_a_first_run_compiles_the_grower_once_and_elsewhere(workdir):
+    program = (
+        "import dtexp.cli, dtexp.grow.nodes as nodes;"
+        "dtexp.cli.dispatch(['dataset=vote', 'algo=c45', 'threads=2']);"
+        "print(*(sum(each.values()) for each in nodes.grow_nodes.stats[1:]))"
+    )
+    cold = os.environ | {"NUMBA_CACHE_DIR": "kernels"}
+
+    screen = subprocess.check_output([sys.executable, "-c", program], env=cold, text=True)
+
+    assert screen.splitlines()[-1] == "1 0"  # loaded, and compiled
+
+
+def test_deferred_modules_run_when_they_are_used():
+    program = (
+        "import sys, dtexp.cli.deferring as deferring; deferring.defer_imports();"
+        "import sklearn.base; assert 'scipy.stats._stats_py' not in sys.modules;"
+        "import scipy.stats.mstats; from scipy.stats import norm; print(norm.cdf(0))"
+    )
+
+    assert subprocess.check_output([sys.executable, "-c", program]).split() == [b"0.5"]
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_stopping_a_sweep_stops_its_workers(spawn, store, stop):
+    process = spawn("-m", "dataset=vote", "algo=c45", "seed=range(200)", "threads=3")
+    wait_until(lambda: len(store.search()) > 6)
+    others = psutil.Process(process.pid).children()
+
+    (os.killpg if stop == signal.SIGINT else os.kill)(process.pid, stop)
+
+    screen = process.communicate(timeout=60)[0]
+    assert (len(others), process.returncode, "Traceback" in screen) == (2, 130, False)
+    assert not any(each.is_running() for each in others)
+    assert not store.search("attributes.status = 'RUNNING'")

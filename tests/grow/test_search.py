@@ -151,3 +151,21 @@ def test_past_16_levels_each_class_orders_the_levels():
     model = CARTClassifier(prune="none").fit(X, y)
 
     assert (model.tree_.n_leaves, model.score(X, y)) == (5, 1.0)
+
+
+@pytest.mark.parametrize("n_classes", [3, 30, 200])
+@pytest.mark.parametrize("seed", range(6))
+def test_the_screen_of_many_classes_keeps_the_best_cut(seed, n_classes):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(2500, 3))
+    y = (pd.qcut(X[:, 0], n_classes, labels=False) * (rng.random(2500) < seed / 6)).astype(int)
+    y = np.where(rng.random(2500) < 0.5, y, rng.integers(n_classes, size=2500))
+    X[rng.random(X.shape) < 0.2 * (seed % 2)] = np.nan
+    w = rng.uniform(1, 3, 2500)
+
+    screened, plain = (
+        CARTClassifier(prune="none", max_depth=4, min_gap=gap).fit(X, y, w).tree_
+        for gap in (0.0, 1e-300)
+    )
+
+    assert_same_tree(screened, plain)

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import r2_score
@@ -114,3 +115,52 @@ def test_out_of_bag_accuracy_is_close_to_scikit_learns():
     theirs = RandomForestClassifier(oob_score=True, random_state=0).fit(X, y)
 
     assert ForestClassifier().fit(X, y).oob_score_ == pytest.approx(theirs.oob_score_, abs=0.01)
+
+
+def large_table(seed, n_rows=20_000):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.normal(size=(n_rows, 14))).add_prefix("x")
+    return X, (X.x0 + X.x1 * X.x2 + rng.normal(size=n_rows) > 0).to_numpy()
+
+
+def most_thresholds(model):
+    splits = np.concatenate([tree.splits[tree.internal_nodes] for tree in model.trees_])
+    return pd.Series(splits["threshold"]).groupby(splits["feature"]).nunique().max()
+
+
+def test_only_a_large_table_is_binned_unless_asked():
+    X, y = large_table(0)
+
+    def thresholds(rows, **settings):
+        return most_thresholds(ForestClassifier(n_estimators=6, **settings).fit(X[rows], y[rows]))
+
+    assert thresholds(slice(None)) <= 254 < thresholds(slice(None), max_bins=None)
+    assert thresholds(slice(2000), max_bins=8) <= 7 < 254 < thresholds(slice(19_999))
+
+
+@pytest.mark.parametrize("missing", ["side", "surrogate"])
+def test_binned_trees_send_their_rows_where_they_counted_them(missing):
+    X, y = large_table(1)
+    X = X.assign(
+        x1=X.x1.mask(X.x3 > 1), x4=np.nan, x5=X.x5.round(), x6=X.x6.mask(y & (X.x7 > 1), -9)
+    )
+    settings = {"special": {"x6": [-9]}, "round": {"x2": 0.001}, "monotone": {"x0": 1, "x4": 1}}
+    model = ForestClassifier(n_estimators=2, bootstrap=False, missing=missing, **settings).fit(X, y)
+
+    for tree in model.trees_:
+        ends = tree.router.land_all(model.model_.encode(X))
+        reached = np.bincount(ends, minlength=tree.n_nodes)
+        np.testing.assert_array_equal(reached[tree.is_leaf], tree.weight[tree.is_leaf])
+    rising = [model.predict_proba(X[:300].assign(x0=x0))[:, 1] for x0 in np.linspace(-4, 4, 30)]
+    assert np.diff(rising, axis=0).min() > -1e-12
+    assert model.replay(X, y, member=1, wanted=np.array([0])).searches[0].winner >= 0
+
+
+def test_bins_keep_a_rare_outcome_of_the_extreme_values():
+    X, _ = large_table(2, 40_000)
+    y = X.x0 > X.x0.quantile(0.999)
+
+    model = ForestClassifier(n_estimators=10, max_features=None).fit(X, y)
+
+    fresh = X[:500].assign(x0=X.x0.quantile(0.9994)), X[:500].assign(x0=X.x0.quantile(0.998))
+    assert [model.predict(each).mean() for each in fresh] == [1, 0]

@@ -29,8 +29,7 @@ class Step(NamedTuple):
 class Round(NamedTuple):
     number: int
     steps: list[Step]  # one for each score
-    loss_before: float  # the mean over all the rows that teach
-    loss_after: float
+    loss_after: float  # the mean over all the rows that teach
 
 
 class Rounds(NamedTuple):
@@ -48,7 +47,7 @@ def replay_rounds(training: Training, loss: Loss, recipe: Recipe, fitted: Sequen
     def each() -> Iterator[Round]:
         trees = iter(fitted)
         with boosting(training, rows, loss, recipe._replace(n_jobs=1), rng) as booster:
-            loss_after, (scores,) = booster.find_slopes(), booster.scores
+            (scores,) = booster.scores
             for number in range(1, len(fitted) // len(booster.start) + 1):
                 before, (slopes,), steps = scores.copy(), booster.slopes, []
                 for at, ((nodes, _), tree) in enumerate(
@@ -61,7 +60,6 @@ def replay_rounds(training: Training, loss: Loss, recipe: Recipe, fitted: Sequen
                     (weights,), columns = booster.last_drawn
                     by_row = before[at], scores[at].copy(), slopes.descent[at], slopes.curvature[at]
                     steps.append(Step(tree, columns, weights, *by_row))
-                loss_before, loss_after = loss_after, booster.find_slopes()
-                yield Round(number, steps, loss_before, loss_after)
+                yield Round(number, steps, booster.find_slopes())
 
     return Rounds(training, rows, loss, recipe, each())

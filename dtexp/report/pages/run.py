@@ -53,7 +53,6 @@ def run_report(
         )
         parts = {
             "tree": tree,
-            "view": view,
             "rules": view.exhibit(start, FIRST_RULES),
             "picture": picture,
         }

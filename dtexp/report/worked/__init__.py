@@ -86,7 +86,7 @@ def _grown(model: Model, scope: Scope) -> Tree:
 
 def _nodes_in(scope: Scope, tree: Tree) -> Array:
     """Those with the most cases first, and so each after its parent."""
-    is_in = tree.sum_paths(np.arange(tree.n_nodes) == scope.node) > 0
+    is_in = tree.within(scope.node)
     if scope.depth is not None:
         is_in &= tree.depths <= tree.depths[scope.node] + scope.depth
     nodes = np.flatnonzero(is_in)

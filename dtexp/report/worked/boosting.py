@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit
 
-from dtexp.analysis.cuts import Cases, binary_cuts
+from dtexp.analysis.cuts import NodeCases, binary_cuts
 from dtexp.errors import abridge, printable
 from dtexp.export.conditions import condition_into, value_text
 from dtexp.grow.criteria import SQUARED_ERROR
@@ -140,7 +140,7 @@ def _step_lines(rounds: Rounds, step: Step, scope: Scope) -> Iterator[str]:
     for at in (at for at, name in enumerate(schema.names) if name == scope.cuts):
         # A Newton step is a regression on residual / curvature, weighted by the curvature.
         curvature = np.maximum(step.curvature, 1e-300)
-        root = Cases(
+        root = NodeCases(
             training.values[rounds.rows, at], step.descent / curvature, step.weights * curvature, 1
         )
         yield from cut_table(

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dtexp.analysis.cuts import Cases, Cuts, binary_cuts, level_parts, weights_at
+from dtexp.analysis.cuts import Cuts, NodeCases, binary_cuts, level_parts, weights_at
 from dtexp.errors import printable
 from dtexp.grow.criteria import CUSTOM, ENTROPY, ERROR, QUADRATIC, Criterion
 from dtexp.grow.replay import Replay
@@ -38,7 +38,7 @@ def cut_lines(replay: Replay, node: int, scope: Scope) -> Iterator[str]:
     for at, feature in enumerate(training.schema.features):
         if feature.name != scope.cuts:
             continue
-        here = Cases(training.values[:, at], training.targets, weights, training.width)
+        here = NodeCases(training.values[:, at], training.targets, weights, training.width)
         if feature.is_category and rules.multiway:
             yield from _branch_lines(feature, here, criterion, scope)
             continue
@@ -49,6 +49,11 @@ def cut_lines(replay: Replay, node: int, scope: Scope) -> Iterator[str]:
         elif replay.grower.discretise != "none" and not feature.is_category:
             yield tr(
                 "    The tree itself tries only the edges of its bins. algo.discretise=none tries "
+                "these."
+            )
+        elif replay.grower.coarse and not feature.is_category:
+            yield tr(
+                "    The tree itself tries only the edges of its bins. algo.max_bins=null tries "
                 "these."
             )
         elif replay.grower.snap_thresholds and len(cuts.gain) and feature.levels is None:
@@ -108,7 +113,7 @@ def cut_table(
 
 
 def _branch_lines(
-    feature: Feature, here: Cases, criterion: Criterion, scope: Scope
+    feature: Feature, here: NodeCases, criterion: Criterion, scope: Scope
 ) -> Iterator[str]:
     conditions, parts = level_parts(feature, here, criterion)
     rows = [[tr("branch"), tr("cases"), impurity_name(criterion)]]
