@@ -50,7 +50,7 @@ class Context:
     def grown(self, rows: Array, n_jobs: int | None = None, n_at_once: int = 1) -> Tree:
         """Now, or by an earlier fit with another pruner."""
         grower = self.grower
-        key = digest_of(rows), grower.budgets_entropy and grower.max_leaves
+        key = digest_of(rows), grower.budgets_entropy and grower.max_leaves is not None
         return self.shared.get(
             key, lambda: grower.grow(rows, n_jobs=n_jobs), _bytes_of, n_at_once
         ).uncached()

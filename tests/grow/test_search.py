@@ -163,8 +163,9 @@ def test_the_screen_of_many_classes_keeps_the_best_cut(seed, n_classes):
     X[rng.random(X.shape) < 0.2 * (seed % 2)] = np.nan
     w = rng.uniform(1, 3, 2500)
 
+    training, settings = prepare(X, y, w, None, False), CARTClassifier(max_depth=4).get_params()
     screened, plain = (
-        CARTClassifier(prune="none", max_depth=4, min_gap=gap).fit(X, y, w).tree_
+        build_grower(settings | {"min_gap": gap}, training).grow(training.rows)
         for gap in (0.0, 1e-300)
     )
 

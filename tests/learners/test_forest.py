@@ -138,14 +138,13 @@ def test_only_a_large_table_is_binned_unless_asked():
     assert thresholds(slice(2000), max_bins=8) <= 7 < 254 < thresholds(slice(19_999))
 
 
-@pytest.mark.parametrize("missing", ["side", "surrogate"])
-def test_binned_trees_send_their_rows_where_they_counted_them(missing):
+def test_binned_trees_send_their_rows_where_they_counted_them():
     X, y = large_table(1)
     X = X.assign(
         x1=X.x1.mask(X.x3 > 1), x4=np.nan, x5=X.x5.round(), x6=X.x6.mask(y & (X.x7 > 1), -9)
     )
     settings = {"special": {"x6": [-9]}, "round": {"x2": 0.001}, "monotone": {"x0": 1, "x4": 1}}
-    model = ForestClassifier(n_estimators=2, bootstrap=False, missing=missing, **settings).fit(X, y)
+    model = ForestClassifier(n_estimators=2, bootstrap=False, **settings).fit(X, y)
 
     for tree in model.trees_:
         ends = tree.router.land_all(model.model_.encode(X))

@@ -245,6 +245,9 @@ def _scan_tallies(
             direction = direction_of(demand, exact[at] >> 32, exact[at + 1] >> 32)
             if not may_part(weight, left[-1], scored, direction, node):
                 continue
+            if limits.by_ratio:  # a small divisor would let the running sums' rounding break ties
+                left[0], right[0] = weight, rest
+                gain = unsplit_cost - cost(criterion, left, logs) - cost(criterion, right, logs)
             position, best_gain, best_score, best_weight = at, gain, gain / divisor, weight
             to_beat, tie = best_score, limits.tie
     return Cut(position, best_gain, best_score, best_weight, n_admissible)
