@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+import dtexp
 from benchmarks.common import command, print_table, synthetic, versus
 from dtexp.analysis.comparison import compare
 from dtexp.settings.run import Tracking
@@ -30,7 +31,9 @@ def against_a_script() -> None:
         first = seconds(*RUN, NUMBA_CACHE_DIR=str(Path(folder, "cache")))
         yield [
             "first run, compiling and creating the store; the script warm",
-            *versus(first, script),
+            first,
+            script,
+            f"{first / script:.1f} times as long",
         ]
         yield ["a warm run", *versus(seconds(*RUN, repeats=3), script)]
         sweeps = (
@@ -38,6 +41,14 @@ def against_a_script() -> None:
             seconds(SCRIPT, "+seed=range(24)", "-m"),
         )
         yield ["a sweep of 24", *versus(*sweeps)]
+        X, y, *_ = synthetic(5000, 20)
+        table = pd.DataFrame(X).add_prefix("x")
+        dtexp.CARTClassifier().fit(table, y).save(Path(folder, "model.json"))
+        table[:100].to_csv(Path(folder, "rows.csv"), index=False)
+        pandas = seconds("-c", "import pandas", repeats=5)
+        for step in ("predict model.json rows.csv", "export model.json --format sql"):
+            ours = seconds("-m", "dtexp", *step.split(), repeats=5)
+            yield [f"{step}; import pandas", ours, pandas, f"{ours / pandas:.1f} times as long"]
         Path(folder, "bare.py").write_text(BARE_HYDRA)
         bare = seconds("bare.py", "--help", repeats=3)
         for name, argument, status in (("--help", "-h", 0), ("a mistake", "algo.max_depth=-1", 2)):
@@ -97,7 +108,7 @@ def long_sweep() -> None:
                 store = open_store(Tracking(dir=str(Path(folder, "runs"))))
                 runs = store.search("params.algo = 'cart' AND attributes.status = 'FINISHED'")
                 gaps = np.diff(sorted(run.info.start_time for run in runs))
-                first, last = np.median(gaps[:50]), np.median(gaps[-50:])
+                first, last = np.mean(gaps[1:51]), np.mean(gaps[-50:])
                 (board,) = compare(entries_of(store, last_sweep(store).finished_runs()))
                 yield [len(runs), first, last, round(megabytes), seconds, len(board.table)]
 

@@ -16,6 +16,7 @@ from benchmarks.common import (
 from dtexp.config.composing import compose
 from dtexp.experiment.job import prepare_job
 from dtexp.experiment.runner import run_job
+from dtexp.parallel import map_threads
 
 LEARNERS = {
     "ID3": dtexp.ID3Classifier,
@@ -45,6 +46,9 @@ def threads() -> None:
         run = ["dataset=synthetic", "dataset.n_rows=50000", "prune=none"]
         jobs = (prepare_job(compose([*run, f"threads={n_jobs}"])) for n_jobs in (2, 1))
         yield ["cross-validation", *versus(*_in_turns([partial(run_job, job) for job in jobs]))]
+        fit, pair = lambda _: LEARNERS["CART, unpruned"]().fit(X, y), range(2)
+        apart = [lambda n=n_jobs: list(map_threads(fit, pair, n)) for n_jobs in (2, 1)]
+        yield ["two separate fits: what the machine allows", *versus(*_in_turns(apart))]
 
     print_table(["work", "two s", "one s", "ratio"], table())
 

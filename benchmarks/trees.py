@@ -65,7 +65,7 @@ def _shapes() -> Iterator[Shape]:
     y, y_test = (X[:, 0] * X[:, 1] + X[:, 2] + rng.normal(size=len(X)) for X in both)
     yield plain._replace(name="regression", y=y, y_test=y_test, criterion="squared_error")
     yield Shape("30 classes, 50,000 × 20", *synthetic(50_000, 20, 30))
-    for n_rows, n_columns in ((150, 20), (1000, 20), (5000, 1000), (2_000_000, 20)):
+    for n_rows, n_columns in ((150, 20), (1500, 20), (5000, 1000), (2_000_000, 20)):
         yield Shape(f"{n_rows:,} × {n_columns:,}", *synthetic(n_rows, n_columns))
     for name in ("credit-g", "segment", "hypothyroid", "letter", "adult"):
         X, y = reference(name)

@@ -13,11 +13,14 @@ class Task:
 
     def __init__(self, label: str, total: float | None) -> None:
         self.label, self.total, self.done = label, total, 0.0
-        self._started = self._advanced = monotonic()
+        self._started = monotonic()
+        self._first = self._last = (self._started, 0.0)  # times, with what was done by then
 
     def advance(self, amount: float = 1) -> None:
-        if amount:
-            self.done, self._advanced = self.done + amount, monotonic()
+        if amount > 0:
+            self.done += amount
+            self._last = monotonic(), self.done
+            self._first = self._first if self._first[1] else self._last
 
     @property
     def seconds(self) -> float:
@@ -25,14 +28,13 @@ class Task:
 
     @property
     def seconds_left(self) -> float | None:
-        """At the pace so far. It counts down until the next step is overdue."""
-        if not (self.total and 0 < self.done < self.total):
+        """At the pace after the first step, which may have compiled. None once that is overdue."""
+        (since, before), (last, done) = self._first, self._last
+        if not (self.total and 0 < done < self.total):
             return None
-        pace, waited = (
-            (self._advanced - self._started) / self.done,
-            monotonic() - self._advanced,
-        )
-        return pace * (self.total - self.done) - min(waited, pace)
+        pace = (last - since) / (done - before) if done > before else (last - self._started) / done
+        left = pace * (self.total - done) - (monotonic() - last)
+        return left if left > 0 else None
 
 
 RUNNING: list[Task] = []  # of all threads, the outermost first

@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import subprocess
@@ -8,6 +9,11 @@ import psutil
 import pytest
 
 os.environ.pop("MLFLOW_TRACKING_URI", None)  # tests never log to a developer's own server
+gc.set_threshold(100_000)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # what the imports made would be searched for garbage again and again
 
 
 @pytest.fixture(scope="session")

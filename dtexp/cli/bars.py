@@ -1,5 +1,6 @@
 """Bars for long work, with the time left. They go to a terminal only, and vanish at the end."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -23,10 +24,10 @@ def showing_progress(
     is_shown: bool = True, poll: Callable[[], None] | None = None
 ) -> Iterator[None]:
     """Also tells if kernels must be compiled first. `poll` is called before each drawing."""
-    console, notified = Console(stderr=True), Event()
+    console, notified, leader = Console(stderr=True), Event(), os.getpid()
 
     def notify() -> None:
-        if not notified.is_set():
+        if not notified.is_set() and os.getpid() == leader:
             notified.set()
             kept = tr("They are kept for later runs.")
             if cache_folder() is None:
@@ -69,7 +70,7 @@ def bars_of(tasks: list[Task]) -> Any:
 
     oldest: dict[str, Task] = {}
     for each in tasks:
-        if each.seconds >= PATIENCE:
+        if each.seconds >= PATIENCE and (each.total != 1 or len(tasks) == 1):
             oldest.setdefault(each.label, each)
     table = Table.grid(padding=(0, 1))
     for each in list(oldest.values())[:MOST_BARS]:

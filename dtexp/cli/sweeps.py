@@ -16,7 +16,7 @@ from dtexp.analysis.pairing import differing_keys, label
 from dtexp.cli.bars import showing_progress
 from dtexp.cli.screen import section, wrapped
 from dtexp.cli.single import ui_command
-from dtexp.cli.workers import ALLOWANCE
+from dtexp.cli.workers import ALLOWANCE, label_of
 from dtexp.config import launching
 from dtexp.config.composing import from_hydra, optional_keys
 from dtexp.config.parsing import parse_tracking
@@ -54,12 +54,9 @@ def run_one_of_many(composed: DictConfig, about: Any) -> float:
         return job
 
     tracking = parse_tracking(OmegaConf.to_container(composed.tracking, resolve=True))
-    given = (
-        each.lstrip("+")
-        for each in about.overrides.task
-        if not each.startswith(("tracking.", "lang="))
-    )
-    score = run_sweep_job(prepare, tracking, int(about.job.num), " ".join(given)).score
+    score = run_sweep_job(
+        prepare, tracking, int(about.job.num), label_of(about.overrides.task)
+    ).score
     if math.isnan(score):  # an optimiser needs a number, and this one never wins
         return -math.inf if launching.is_maximising(about) else math.inf
     return score

@@ -17,8 +17,10 @@ from itertools import chain
 import psutil
 from hydra.core.utils import JobReturn, JobStatus
 
+from dtexp.cli.screen import notice
 from dtexp.experiment.job import Job
 from dtexp.experiment.sharing import is_of_pruner
+from dtexp.language import phrase, tr
 from dtexp.parallel import FORKING, count_threads
 from dtexp.registry import BASELINES
 from dtexp.tracking.store import close_connections
@@ -26,6 +28,9 @@ from dtexp.tracking.store import close_connections
 MOST_CELLS = 250_000  # a larger table keeps threads busy, and is held once
 MOST_WORKERS = 8  # more would queue for the store
 WORKER_BYTES = 1 << 30
+_KILLED = phrase(
+    "The process of [{job}] was killed, as happens when memory runs out. threads=1 needs less."
+)
 
 
 @dataclass
@@ -60,10 +65,17 @@ def run_jobs(jobs: Sequence[Sequence[str]], run: Callable[[int], JobReturn]) -> 
         if waiting:
             for at, score in zip(waiting, _side_by_side(waiting, run), strict=True):
                 scores[at] = score
+                if math.isnan(score):
+                    notice(tr(_KILLED, job=label_of(jobs[at])))
     return [
         JobReturn(overrides, status=JobStatus.COMPLETED, _return_value=score)
         for overrides, score in zip(jobs, scores, strict=True)
     ]
+
+
+def label_of(overrides: Sequence[str]) -> str:
+    own = (each for each in overrides if not each.startswith(("tracking.", "lang=")))
+    return " ".join(each.lstrip("+") for each in own)
 
 
 def _is_of_data(key: str) -> bool:

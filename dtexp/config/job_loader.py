@@ -3,6 +3,7 @@
 import copy
 from typing import Any
 
+from hydra._internal.config_loader_impl import get_overrides_dirname
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
 from omegaconf import DictConfig, OmegaConf
@@ -37,6 +38,10 @@ class JobLoader:
         for each in values:
             OmegaConf.update(config, each.key_or_group, each.value())
         config.hydra.overrides.task = sweep_overrides
+        naming = config.hydra.job.config.override_dirname
+        config.hydra.job.override_dirname = get_overrides_dirname(
+            [each for each, _ in parsed], naming.exclude_keys, naming.item_sep, naming.kv_sep
+        )
         return config
 
     def _parse(self, text: str) -> tuple[Override, bool]:

@@ -30,6 +30,7 @@ class Forest(Ensemble):
     combinations = ("mean", "vote")
     bootstrap: bool
     max_features: Any
+    max_bins: Any
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Ranking a column of many levels keeps each of `groups` together."""
@@ -95,17 +96,16 @@ class Forest(Ensemble):
 def _grower(settings: dict[str, Any], training: Training) -> Grower:
     n_drawn = _count_columns(settings["max_features"], training)
     grower = build_grower(settings | {"max_features": n_drawn}, training)
-    n_bins, columns = _count_bins(settings["max_bins"], grower), training.columns
+    n_bins, columns = count_bins(settings["max_bins"], len(training.rows)), training.columns
     if n_bins is None or (columns.is_category | (columns.n_codes <= n_bins)).all():
         return grower
     return replace(grower, coarse=discretise(training, training.rows, FINE_ENDS, n_bins, False))
 
 
-def _count_bins(wanted: Any, grower: Grower) -> int | None:
+def count_bins(wanted: Any, n_rows: int) -> int | None:
     if wanted != "auto":
         return wanted
-    is_about_values = grower.snap_thresholds or grower.rules.min_gap or grower.rules.mdl_correction
-    return None if is_about_values or len(grower.training.rows) < LEAST_BINNED_ROWS else USUAL_BINS
+    return USUAL_BINS if n_rows >= LEAST_BINNED_ROWS else None
 
 
 def _bagging(settings: dict[str, Any], training: Training) -> Bagging:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from dtexp.estimators.base import Estimator
-from dtexp.estimators.forest import Forest
+from dtexp.estimators.forest import Forest, count_bins
 from dtexp.estimators.storage import estimator_of
 from dtexp.estimators.trees import TreeEstimator
 from dtexp.jit import Array
@@ -27,6 +27,12 @@ def fit(learner: Any, X: Any, y: Any, extras: dict[str, Any], shared: Shared) ->
         learner.fit_sharing(data, shared)
     else:
         learner.fit(X, y, **extras)
+
+
+def settle_for(learner: Any, n_final_rows: int) -> None:
+    """So that the folds, which have fewer rows, test the kind of model that is kept."""
+    if isinstance(learner, Forest):
+        learner.set_params(max_bins=count_bins(learner.max_bins, n_final_rows))
 
 
 def skip_self_testing(learner: Any, chosen: dict[str, float]) -> None:

@@ -10,7 +10,9 @@ from dtexp.experiment.fitting import Fitted, decision_for, fit, predict
 from dtexp.experiment.job import Job
 from dtexp.experiment.scores import Predictions
 from dtexp.jit import Array
+from dtexp.language import phrase
 from dtexp.model import Model
+from dtexp.progress import counted
 from dtexp.resampling import Splitter
 from dtexp.tree.joined import join
 from dtexp.tree.splits import MULTIWAY
@@ -78,14 +80,15 @@ def _held_out(job: Job, fitted: Fitted, rows: Array, n_jobs: int) -> Predictions
     data, rng = job.data, np.random.default_rng(job.config.run.seed)
     strata, groups = data.truth[rows] if data.classes else None, job.plan.splitter.of(rows).groups
     held_out, gaps, n_held = list[Predictions](), [], 0
-    for learned, held in Splitter(len(rows), strata, groups).folds(N_FOLDS, rng):
+    folds = Splitter(len(rows), strata, groups).folds(N_FOLDS, rng)
+    n_used = 1 + np.searchsorted(np.cumsum([len(held) for _, held in folds]), ENOUGH_ROWS)
+    for learned, held in counted(phrase("Inner folds"), folds[:n_used]):
         inner = fit(job, rows[learned], n_jobs, is_final=False, like=fitted.model)
         held_out.append(predict(job, inner, rows[held]))
         known = predict(job, inner, rows[np.sort(rng.permutation(learned)[: 4 * ENOUGH_ROWS])])
         own, new = known.scores(job.positive), held_out[-1].scores(job.positive)
         gaps.append([np.mean(own <= at) - np.mean(new <= at) for at in np.quantile(own, DECILES)])
-        if (n_held := n_held + len(held)) >= ENOUGH_ROWS:
-            break
+        n_held += len(held)
     # Where it remembers little, its own scores are the better guide, as each fit's differ a little.
     remembers = gaps and np.abs(np.mean(gaps, axis=0)).max() > max(SMALL_GAP, n_held**-0.5)
     return Predictions.pooled(held_out) if remembers else None

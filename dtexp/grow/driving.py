@@ -53,7 +53,7 @@ class Driver:
     total_weight: float
     seed: int
     n_threads: int
-    in_leaves: Task | None = None  # counts the rows that have reached one
+    in_leaves: Task | None = None  # counts the cases that have reached one
     _sizes: dict[int, Array] = field(default_factory=dict)  # the `used` of each piece
 
     @property
@@ -61,7 +61,7 @@ class Driver:
         return (self.bins or self.training).columns
 
     def grow(self, rows: Array, weights: Array) -> Growth:
-        with task(phrase("Growing"), len(rows)) as in_leaves:
+        with task(phrase("Growing"), self.total_weight) as in_leaves:
             driver = replace(self, in_leaves=in_leaves)
             if threads_for(len(rows) * len(self.columns.n_codes), self.n_threads) == 1:
                 return driver._grow_subtree(rows, weights, Root(), budget=sys.maxsize)
@@ -113,10 +113,10 @@ class Driver:
         fixed = self.columns, self.training.targets, self.criterion, rules, self.max_surrogates
         while True:
             stop_if_cancelled()
-            n_waiting = growth.n_pending_rows
+            waiting = growth.pending_weight(arena.weights)
             status = grow_nodes(*fixed, work, arena, growth, budget)
             if self.in_leaves:
-                self.in_leaves.advance(n_waiting - growth.n_pending_rows)
+                self.in_leaves.advance(waiting - growth.pending_weight(arena.weights))
             self._note_size(growth.used)
             if status == NEEDS_ROWS:
                 arena = arena.doubled()

@@ -73,10 +73,10 @@ class Growth(NamedTuple):
     def keeps_values(self) -> bool:
         return self.value.shape[1] <= counts.MOST_DENSE_CLASSES
 
-    @property
-    def n_pending_rows(self) -> int:
+    def pending_weight(self, weights: Array) -> float:
+        """`weights` are the arena's."""
         pending = self.pending[: self.used["pending"][0]]
-        return int((pending["stop"] - pending["start"]).sum()) if len(pending) else 0
+        return sum(weights[start:stop].sum() for start, stop in pending[["start", "stop"]].tolist())
 
     def enlarged(self, most_branches: int) -> "Growth":
         """With half as much room again, but for the stack of pending nodes unless that is short."""

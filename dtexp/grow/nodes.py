@@ -37,16 +37,9 @@ def grow_nodes(
     while used.pending:
         if budget <= 0:
             return PAUSED
-        if (
-            used.nodes + len(arena.shares) > len(growth.splits)
-            or used.pending + len(arena.shares) > len(growth.pending)
-            or used.levels + len(work.sides) > len(growth.levels)
-            or (
-                max_surrogates is not None
-                and used.surrogates + max_surrogates > len(growth.surrogates)
-            )
-        ):
+        if not _has_room(len(arena.shares), len(work.sides), max_surrogates, growth):
             return NEEDS_NODES
+        # Invariant: the top node's rows are the arena's last, so all past `stop` is free.
         top = growth.pending[used.pending - 1]
         node, start, stop, depth = top.node, top.start, top.stop, top.depth
         rows, weights = arena.rows[start:stop], arena.weights[start:stop]
@@ -97,6 +90,19 @@ def grow_nodes(
             if direction:
                 _bound_children(direction, targets, arena, growth.pending[used.pending - 2 :])
     return FINISHED
+
+
+@kernel(inline=True)
+def _has_room(n_branches: int, n_levels: int, max_surrogates: int | None, growth: Growth) -> bool:
+    """For the largest split that a node could get."""
+    used = growth.used[0]
+    if max_surrogates is not None and used.surrogates + max_surrogates > len(growth.surrogates):
+        return False
+    return (
+        used.nodes + n_branches <= len(growth.splits)
+        and used.pending + n_branches <= len(growth.pending)
+        and used.levels + n_levels <= len(growth.levels)
+    )
 
 
 @kernel(inner=True)

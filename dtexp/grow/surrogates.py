@@ -8,7 +8,7 @@ from dtexp.grow.growth import Growth, assign_branches, write_binary
 from dtexp.grow.search.bounds import NO_SCREEN
 from dtexp.grow.search.levels import tally_levels
 from dtexp.grow.search.ordering import POSITION, order_cases
-from dtexp.grow.search.workspace import WEIGHT_TIE, Workspace
+from dtexp.grow.search.workspace import NODE, WEIGHT_TIE, Workspace
 from dtexp.jit import Array, Record, kernel
 from dtexp.tree.splits import REVERSED, THRESHOLD
 
@@ -50,7 +50,7 @@ def add_surrogates(
 def _search(columns: Columns, primary: int, rows: Array, branches: Array, work: Workspace) -> None:
     """Make work.imitations the surrogates that beat the majority; a score is an agreement.
 
-    A numeric one's gap_branch is the branch of its low values. Overwrites the cases' targets.
+    A numeric one's gap_branch is the branch of its low values. Overwrites targets and slots.
     """
     cases = work.ordering.cases
     left = right = left_sum = right_sum = 0.0
@@ -70,7 +70,7 @@ def _search(columns: Columns, primary: int, rows: Array, branches: Array, work: 
             continue
         codes = columns.codes[column]
         n_known = order_cases(
-            codes, gap_code, rows, 3, NO_SCREEN, work.logs, work.logs, work.ordering
+            codes, gap_code, rows, 3, NO_SCREEN, work.tallies[NODE], work.logs, work.ordering
         )
         keys = work.ordering.keys
         known_left, known_right = left, right

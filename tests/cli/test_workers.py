@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import sys
 
 import pandas as pd
@@ -12,11 +13,13 @@ from hydra.core.global_hydra import GlobalHydra
 from omegaconf import OmegaConf
 from rich.console import Console
 
-from dtexp import progress
+from dtexp import C45Classifier, progress
 from dtexp.cli import bars, workers
 from dtexp.config.job_loader import JobLoader
 from dtexp.config.parsing import CONF
+from dtexp.estimators import forest
 from dtexp.experiment import sharing
+from dtexp.grow import driving
 from dtexp.grow.grower import Grower
 from dtexp.language import speaking
 from dtexp.tracking import logged
@@ -141,6 +144,7 @@ def test_a_killed_worker_costs_its_own_job_and_fails_the_sweep(cli, store, monke
     screen = cli("-m", *FILE, "prune=none", "seed=range(6)", "threads=2", status=1)
 
     assert "5 of 6 jobs finished" in screen
+    assert re.search(r"The process of \[.*seed=\d.*\] was killed", cli.notices)
     statuses = sorted(run.info.status for run in jobs_of_last_sweep(store))
     assert statuses == ["FINISHED"] * 5 + ["KILLED"]
 
@@ -163,8 +167,6 @@ def test_the_quick_loader_composes_what_hydra_does():
         quick = JobLoader(slow)
         for job in jobs:
             found, expected = (each.load_sweep_config(master, job) for each in (quick, slow))
-            for each in (found, expected):
-                each.hydra.job.override_dirname = ""
             assert OmegaConf.to_container(found) == OmegaConf.to_container(expected)
 
 
@@ -191,8 +193,11 @@ def test_a_bar_tells_the_time_left(monkeypatch, language, expected):
     ("settings", "labels"),
     [
         (["algo=cart"], {"Fitting", "Growing", "Pruning", "Other sizes"}),
-        (["algo=forest", "algo.n_estimators=3"], {"Fitting", "Growing", "Trees", "Importances"}),
-        (["algo=gbdt"], {"Fitting", "Trials", "Rounds"}),
+        (
+            ["algo=forest", "algo.n_estimators=3"],
+            {"Fitting", "Growing", "Trees", "Inner folds", "Importances"},
+        ),
+        (["algo=gbdt"], {"Fitting", "Trials", "Rounds", "Inner folds"}),
     ],
 )
 def test_each_long_step_counts_up_to_its_total(cli, monkeypatch, settings, labels):
@@ -202,4 +207,35 @@ def test_each_long_step_counts_up_to_its_total(cli, monkeypatch, settings, label
     cli(*FILE, *settings)
 
     assert {each.label for each in tasks} == labels
-    assert [each.done for each in tasks] == [each.total for each in tasks]
+    assert [each.done for each in tasks] == pytest.approx([each.total for each in tasks])
+
+
+def test_a_growing_tree_counts_divided_rows_once(monkeypatch):
+    steps = []
+    monkeypatch.setattr(progress.Task, "advance", lambda _, amount: steps.append(amount))
+    monkeypatch.setattr(driving, "CELLS_A_CALL", 500)
+
+    C45Classifier().fit(*mixed(0, 600, gaps=0.3))
+
+    assert len(steps) > 10
+    assert (min(steps) > -1e-9, sum(steps)) == (True, pytest.approx(600))
+
+
+def test_steps_that_took_no_time_promise_none(monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr(progress, "monotonic", lambda: now[0])
+    resumed, compiled = progress.Task("Sweep", 16), progress.Task("Sweep", 6)
+    for now[0], task, amount in ((1, resumed, 14), (20, compiled, 1), (22, compiled, 1)):
+        task.advance(amount)
+
+    assert (resumed.seconds_left, compiled.seconds_left) == (None, 8)
+
+
+def test_folds_are_binned_if_the_final_forest_is(cli, store, monkeypatch):
+    monkeypatch.setattr(forest, "LEAST_BINNED_ROWS", 150)
+    monkeypatch.setattr(forest, "USUAL_BINS", 4)
+
+    cli("-m", *FILE, "algo=forest", "algo.n_estimators=3", "algo.max_bins=auto,4,null")
+
+    auto, binned, exact = (run.data.metrics["test/brier"] for run in jobs_of_last_sweep(store))
+    assert auto == binned != exact

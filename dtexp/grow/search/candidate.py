@@ -30,7 +30,7 @@ from dtexp.grow.search.workspace import (
     Rules,
     Workspace,
 )
-from dtexp.jit import Array, kernel
+from dtexp.jit import Array, Record, kernel
 
 
 @kernel(inline=True)
@@ -130,21 +130,27 @@ def search_column(
     if not found.valid:
         return False
 
-    rounding = min(node.tie, SCORE_TIE) * total
+    if wants_info:
+        if not multiway:
+            branches_info = n_log_n_of_two(left_weight, scored[0], logs)
+        found.split_info = (unsplit_info - branches_info) / info_weight
+    _score(found, total, scored, rules, node)
+    return False
+
+
+@kernel(inline=True)
+def _score(found: Record, total: float, scored: Array, rules: Rules, node: NodeFacts) -> None:
+    """Turn the candidate's gain in total into its gain per case, and that into its score."""
+    criterion, rounding = node.criterion, min(node.tie, SCORE_TIE) * total
     found.gain = found.gain / total if found.gain > rounding else 0.0
     if rules.score_all and not criterion.regression:
-        after = (cost(criterion, scored, logs) - found.gain * total) / scored[0]
+        after = (cost(criterion, scored, node.logs) - found.gain * total) / scored[0]
         found.impurity_after = max(after + (criterion.form == QUADRATIC), 0.0)
     if found.n_cuts and rules.mdl_correction and criterion.form == ENTROPY:
         found.gain -= np.log2(found.n_cuts) / total
         found.valid = found.gain > rules.tolerance
     found.gain *= found.credit
     found.score = found.gain
-    if wants_info:
-        if not multiway:
-            branches_info = n_log_n_of_two(left_weight, scored[0], logs)
-        found.split_info = (unsplit_info - branches_info) / info_weight
     if criterion.by_ratio:
         informative = found.split_info * total > WEIGHT_TIE
         found.score = found.gain / found.split_info if informative else 0.0
-    return False

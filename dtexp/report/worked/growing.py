@@ -45,7 +45,7 @@ def growing_lines(replay: Replay, model: Model, nodes: Array, scope: Scope) -> I
             "Not shown: {more}, from {nodes} on. --node N starts at a node, and --all shows "
             "everything.",
             more=plural(n_more, "node"),
-            nodes=abridge(sorted(next_nodes), 8),
+            nodes=abridge(np.intersect1d(next_nodes, nodes).tolist(), 8),
         )
 
 
