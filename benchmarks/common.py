@@ -50,6 +50,12 @@ def quickest(work: Callable[[], object], budget: float = 3.0) -> float:
     return min(times)
 
 
+def in_turns(works: Sequence[Callable[[], object]], budget: float = 0.7) -> list[float]:
+    """Each one's quickest time, taken in turns so that a slow spell of the machine hits all."""
+    rounds = [[quickest(work, budget) for work in works] for _ in range(3)]
+    return [min(times) for times in zip(*rounds, strict=True)]
+
+
 def extra_megabytes(work: Callable[[], object]) -> float:
     """How far the work raises this process's memory at its peak. Linux only."""
 

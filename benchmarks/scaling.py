@@ -8,8 +8,8 @@ import dtexp
 from benchmarks.common import (
     PLAIN_BOOSTING,
     extra_megabytes,
+    in_turns,
     print_table,
-    quickest,
     synthetic,
     versus,
 )
@@ -28,12 +28,6 @@ LEARNERS = {
 }
 
 
-def _in_turns(works: list[Any]) -> list[float]:
-    """Each one's quickest time, taken in turns so that a slow spell of the machine hits all."""
-    rounds = [[quickest(work, 0.7) for work in works] for _ in range(3)]
-    return [min(times) for times in zip(*rounds, strict=True)]
-
-
 def threads() -> None:
     """Two threads against one: fits on 400,000 × 20, and a run's 10 folds on 50,000 × 20."""
     X, y, *_ = synthetic(400_000, 20)
@@ -42,13 +36,13 @@ def threads() -> None:
         for name, learner in LEARNERS.items():
             learner().fit(X[:2000], y[:2000])
             fits = [partial(learner(n_jobs=n_jobs).fit, X, y) for n_jobs in (2, 1)]
-            yield [name, *versus(*_in_turns(fits))]
+            yield [name, *versus(*in_turns(fits))]
         run = ["dataset=synthetic", "dataset.n_rows=50000", "prune=none"]
         jobs = (prepare_job(compose([*run, f"threads={n_jobs}"])) for n_jobs in (2, 1))
-        yield ["cross-validation", *versus(*_in_turns([partial(run_job, job) for job in jobs]))]
+        yield ["cross-validation", *versus(*in_turns([partial(run_job, job) for job in jobs]))]
         fit, pair = lambda _: LEARNERS["CART, unpruned"]().fit(X, y), range(2)
         apart = [lambda n=n_jobs: list(map_threads(fit, pair, n)) for n_jobs in (2, 1)]
-        yield ["two separate fits: what the machine allows", *versus(*_in_turns(apart))]
+        yield ["two separate fits: what the machine allows", *versus(*in_turns(apart))]
 
     print_table(["work", "two s", "one s", "ratio"], table())
 
@@ -61,7 +55,7 @@ def rows() -> None:
         for name, learner in LEARNERS.items():
             model = learner(max_depth=8).fit(X[:2000], y[:2000])
             fits = [partial(model.fit, X[:size], y[:size]) for size in (20_000, 200_000, len(X))]
-            small, medium, large = _in_turns(fits)
+            small, medium, large = in_turns(fits)
             memory = extra_megabytes(fits[-1]) / (X.nbytes / 1e6)
             yield [
                 name,

@@ -39,8 +39,10 @@ def optional_keys(overrides: Sequence[str]) -> set[str]:
 def from_hydra(composed: DictConfig, about: Any, optional: Collection[str] = ()) -> Config:
     """`about` is the configuration's `hydra` node, which knows the files that were chosen."""
     with plain_errors():
-        keys = [str(key) for key in composed if key != "hydra"]
-        plain: Any = OmegaConf.to_container(OmegaConf.masked_copy(composed, keys), resolve=True)
+        if "hydra" in composed:
+            keys = [str(key) for key in composed if key != "hydra"]
+            composed = OmegaConf.masked_copy(composed, keys)
+        plain: Any = OmegaConf.to_container(composed, resolve=True)
     for group in GROUPS:
         if isinstance(plain.get(group), Mapping):
             plain[group]["option"] = about.runtime.choices.get(group)

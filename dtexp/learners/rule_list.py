@@ -6,8 +6,8 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+import scipy  # which imports its parts on use
 from scipy.linalg import block_diag
-from scipy.optimize import isotonic_regression
 
 from dtexp.grow.criteria import INFO_GAIN, SQUARED_ERROR
 from dtexp.grow.grower import Grower
@@ -151,7 +151,9 @@ class _Miner:
         weight, hits, cases, real_hits = self._sums(deciding, len(rules)).T
         trust = self.lesson.trust(cases)
         rates = trust * real_hits / cases + (1 - trust) * hits / weight
-        rates = np.clip(isotonic_regression(rates, weights=cases, increasing=False).x, 0, 1)
+        rates = np.clip(
+            scipy.optimize.isotonic_regression(rates, weights=cases, increasing=False).x, 0, 1
+        )
         trees = []
         for at, (rule, rate) in enumerate(zip([*rules, ()], rates, strict=True)):
             rows = real.rows[deciding[self.n_taught :] >= at]

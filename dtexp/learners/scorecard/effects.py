@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.optimize import isotonic_regression
+import scipy  # which imports its parts on use
 from scipy.special import expit
 
 from dtexp.grow.training import Training
@@ -142,7 +142,7 @@ def _refit(columns: list[ColumnEffects], taught: Array, weights: Array, directio
             effects = (column.effects + steps)[:-1]
             if direction := directions[column.parts.column]:
                 ordered = slice(column.lines[: column.parts.n_ordered].max(initial=0) + 1)
-                effects[ordered] = isotonic_regression(
+                effects[ordered] = scipy.optimize.isotonic_regression(
                     effects[ordered], weights=curvature[ordered], increasing=direction > 0
                 ).x
             middle = np.average(effects, weights=sizes)
