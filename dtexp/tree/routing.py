@@ -11,7 +11,9 @@ from dtexp.parallel import count_threads, map_threads
 from dtexp.tree.lockstep import DEEP, LANES, Lanes, Shortcuts, descend, drop
 from dtexp.tree.splits import LEAF, SPREAD, Matrix, Pools, branch_of
 
-CELLS_A_BLOCK = 1 << 16  # of the matrix; a block goes through every tree while it is in cache
+CELLS_A_BLOCK = (
+    1 << 16
+)  # of the matrix; the landings of so many are added up while they are in cache
 LARGE_TREE = 1000  # nodes
 MOST_LANDINGS = 1 << 23  # of a row in a tree, held at a time
 BATCH = 1 << 16  # fractional arrivals held at a time
@@ -94,7 +96,6 @@ class Router:
         matrix, width = Matrix.of(values), estimate.shape[1]
         rows = np.arange(len(values), dtype=np.uint32) if rows is None else rows
         blended = np.zeros((len(rows), n_outputs * width))
-        # Small trees take turns at a block that stays in cache; a large tree stays there itself.
         n_trees, size = len(self.roots), max(CELLS_A_BLOCK // values.shape[1], LANES)
         if n_trees == 1 or len(self.splits) > LARGE_TREE * n_trees:
             size = 1 << 16
@@ -144,25 +145,28 @@ def _land(
     lanes: Lanes,
 ) -> None:
     """Move each row down from each root as far as it goes whole."""
-    overflows_cache = len(rows) * matrix.row_step > CELLS_A_BLOCK
-    for tree in range(len(roots)):
-        for first in range(0, len(rows), LANES):
-            block, nodes = rows[first : first + LANES], landed[tree, first : first + LANES]
-            if (tree == 0 or overflows_cache) and 1 < matrix.row_step <= 64:
-                for row in rows[first + LANES : first + 2 * LANES]:
-                    for cell in range(0, matrix.row_step + 7, 8):
-                        prefetch(matrix.cells, row * matrix.row_step + cell)
-            root, first_cells, starts = roots[tree], lanes.first_cells, lanes.nodes
+    n_blocks, n_trees = (len(rows) + LANES - 1) // LANES, len(roots)
+    # Small trees take turns at rows that stay in cache; a large tree stays there itself.
+    are_small = len(splits) <= LARGE_TREE * n_trees
+    for turn in range(n_blocks * n_trees):
+        tree = turn % n_trees if are_small else turn // n_blocks
+        first = LANES * (turn // n_trees if are_small else turn % n_blocks)
+        block, nodes = rows[first : first + LANES], landed[tree, first : first + LANES]
+        if (tree == n_trees - 1 or not are_small) and 1 < matrix.row_step <= 64:
+            for row in rows[first + LANES : first + 2 * LANES]:
+                for cell in range(0, matrix.row_step + 7, 8):
+                    prefetch(matrix.cells, row * matrix.row_step + cell)
+        root, first_cells, starts = roots[tree], lanes.first_cells, lanes.nodes
+        for at in range(len(block)):
+            first_cells[at], starts[at] = block[at] * matrix.row_step, root
+        if shortcuts.heights[root] < DEEP and not matrix.may_have_gaps:
+            drop(shortcuts, shortcuts.heights[root], matrix, lanes, nodes)
+            continue
+        for at in range(len(block)):
+            lanes.positions[at], nodes[at] = at, root
+        if not descend(shortcuts, matrix, lanes, nodes):
             for at in range(len(block)):
-                first_cells[at], starts[at] = block[at] * matrix.row_step, root
-            if shortcuts.heights[root] < DEEP and not matrix.may_have_gaps:
-                drop(shortcuts, shortcuts.heights[root], matrix, lanes, nodes)
-                continue
-            for at in range(len(block)):
-                lanes.positions[at], nodes[at] = at, root
-            if not descend(shortcuts, matrix, lanes, nodes):
-                for at in range(len(block)):
-                    nodes[at] = _pass_any(splits, pools, matrix, block[at], nodes[at])
+                nodes[at] = _pass_any(splits, pools, matrix, block[at], nodes[at])
 
 
 @kernel(inline=True)
