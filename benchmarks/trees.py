@@ -13,13 +13,23 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import dtexp
 from benchmarks import peers
-from benchmarks.common import extra_megabytes, print_table, quickest, reference, synthetic, versus
+from benchmarks.common import (
+    extra_megabytes,
+    in_turns,
+    print_table,
+    quickest,
+    reference,
+    synthetic,
+    versus,
+)
 from dtexp.estimators.inputs import prepare
 from dtexp.grow.criteria import GINI
 from dtexp.grow.grower import Grower
 from dtexp.pruning import CCP
 from dtexp.pruning.apply import context_for, prune_by, resolve
 from dtexp.registry import PRUNERS
+
+LONG_FIT = 7  # seconds; a longer one outlasts the machine's slow spells, and is timed once
 
 
 class Shape(NamedTuple):
@@ -101,9 +111,14 @@ def against_scikit_learn() -> None:
                 X, X_test = (pd.get_dummies(each) for each in (shape.X, shape.X_test))
                 coded = shape._replace(X=X, X_test=X_test)
             ours, theirs = _race(models[0], shape), _race(models[1], coded)
+            seconds = [ours[0], theirs[0]]
+            if max(seconds) < LONG_FIT:
+                pairs = zip(models, (shape, coded), strict=True)
+                fits = [partial(model.fit, own.X, own.y, own.weights) for model, own in pairs]
+                seconds = list(map(min, seconds, in_turns(fits, 0.5)))
             yield [
                 shape.name,
-                *versus(ours[0], theirs[0]),
+                *versus(*seconds),
                 *(versus(ours[at], theirs[at])[2] for at in (1, 2)),
                 f"{ours[3]:.3f} / {theirs[3]:.3f}",
                 f"{ours[4]:.0f} / {theirs[4]:.0f}",

@@ -9,6 +9,8 @@ import psutil
 import pytest
 
 os.environ.pop("MLFLOW_TRACKING_URI", None)  # tests never log to a developer's own server
+for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+    os.environ.setdefault(name, "1")  # their idle threads would spin on the other workers' cores
 gc.set_threshold(100_000)
 
 
