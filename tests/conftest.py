@@ -33,6 +33,8 @@ def workdir(tmp_path, monkeypatch, empty_store):
     (tmp_path / "runs").mkdir()
     shutil.copy(empty_store, tmp_path / "runs")
     monkeypatch.chdir(tmp_path)
+    # So that a sweep's runs start in a known order. test_workers.py lets it fork.
+    monkeypatch.setattr("dtexp.cli.workers.ALLOWANCE.is_safe", False)
     return tmp_path
 
 
