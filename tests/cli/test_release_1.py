@@ -20,7 +20,7 @@ from dtexp.tracking.reading import find_run
 from tests.engines import TABLE, sqlite
 from tests.tables import ROOT, assert_same_answers, blocks, commands_of
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("ui")]  # they would race for its port
 
 RELEASE = "bd12cb7"
 FILE = "dataset=file dataset.path=applicants.csv dataset.target=outcome eval.folds=3"

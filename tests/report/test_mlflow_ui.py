@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 
 from dtexp.tracking.views import page_of
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("ui")]  # they would race for its port
 expect.set_options(timeout=60_000)
 
 
