@@ -96,8 +96,9 @@ def _empty_bucket(bucket: int, into: int, screen: Screen, ordering: Ordering) ->
     """Into another one, unless that is -1."""
     weights, sums = ordering.cell_weights, ordering.cell_sums
     for slot in range(screen.n_slots):
-        cell, other = uint64(bucket * screen.n_slots + slot), uint64(into * screen.n_slots + slot)
+        cell = uint64(bucket * screen.n_slots + slot)
         if into >= 0:
+            other = uint64(into * screen.n_slots + slot)
             weights[other] += weights[cell]
             if screen.regression:
                 sums[other] += sums[cell]
