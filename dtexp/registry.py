@@ -79,6 +79,9 @@ class Registry:
 
         return decorate
 
+    def having(self, trait: str) -> list[str]:
+        return [name for name, entry in self._entries.items() if entry.traits.get(trait)]
+
     def get(self, name: str, task: Task | None = None) -> Entry:
         if not isinstance(name, str) or name not in self._entries:
             raise unknown(self.group, name, self)
@@ -129,60 +132,70 @@ _add_pruner(pruners.MEP, _CLASSES)
 _add_pruner(pruners.EntropyCost, _CLASSES)
 _add_pruner(pruners.PreValidation, needs_validation=True)
 
-ALGORITHMS.add("id3", "dtexp.estimators:ID3Classifier", _CLASSES, algorithms.ID3Settings)
-ALGORITHMS.add("c45", "dtexp.estimators:C45Classifier", _CLASSES, algorithms.C45Settings)
-ALGORITHMS.add("cart", "dtexp.estimators:CARTClassifier", _CLASSES, algorithms.TreeSettings)
-ALGORITHMS.add("cart", "dtexp.estimators:CARTRegressor", "regression")
-ALGORITHMS.add(
+
+def _add_learner(
+    name: str, stem: str, settings: type, regresses: bool = True, **traits: Any
+) -> None:
+    """One that `grows` does so with the one grower."""
+    ALGORITHMS.add(name, f"dtexp.estimators:{stem}Classifier", _CLASSES, settings, **traits)
+    if regresses:
+        ALGORITHMS.add(name, f"dtexp.estimators:{stem}Regressor", "regression")
+
+
+_add_learner("id3", "ID3", algorithms.ID3Settings, regresses=False, grows=True)
+_add_learner("c45", "C45", algorithms.C45Settings, regresses=False, grows=True)
+_add_learner("cart", "CART", algorithms.TreeSettings, grows=True)
+_add_learner(
     "forest",
-    "dtexp.estimators:ForestClassifier",
-    _CLASSES,
+    "Forest",
     algorithms.ForestSettings,
+    grows=True,
     no_prune="a forest averages unpruned trees; limit them with algo.max_depth",
 )
-ALGORITHMS.add("forest", "dtexp.estimators:ForestRegressor", "regression")
-ALGORITHMS.add(
+_add_learner(
     "gbdt",
-    "dtexp.estimators:GBDTClassifier",
-    _CLASSES,
+    "GBDT",
     algorithms.BoostingSettings,
     no_prune="boosting is held back by algo.max_depth and algo.early_stopping",
     no_criterion="its splits follow algo.loss",
 )
-ALGORITHMS.add("gbdt", "dtexp.estimators:GBDTRegressor", "regression")
-ALGORITHMS.add(
+_add_learner(
     "distilled",
-    "dtexp.estimators:DistilledClassifier",
-    _CLASSES,
+    "Distilled",
     algorithms.DistilledSettings,
+    grows=True,
     no_prune="it keeps its best subtree of algo.max_leaves",
     no_criterion="it grows by the one that suits the target",
 )
-ALGORITHMS.add("distilled", "dtexp.estimators:DistilledRegressor", "regression")
-ALGORITHMS.add(
+_add_learner(
     "scorecard",
-    "dtexp.estimators:ScorecardClassifier",
-    _CLASSES,
+    "Scorecard",
     algorithms.ScorecardSettings,
+    regresses=False,
     no_prune="its size is set by algo.max_lines",
     no_criterion="its points follow the log loss",
 )
-ALGORITHMS.add(
+_add_learner(
     "rules",
-    "dtexp.estimators:RuleListClassifier",
-    _CLASSES,
+    "RuleList",
     algorithms.RuleListSettings,
+    regresses=False,
+    grows=True,
     no_prune="its size is set by algo.max_rules and algo.max_conditions",
     no_criterion="its rules are chosen together, by squared error",
 )
-BASELINES = "majority", "mlp", "sklearn"  # another library's learners, which leave no model
-ALGORITHMS.add(
-    "majority", "dtexp.estimators.baselines:majority_class", _CLASSES, algorithms.NoSettings
-)
-ALGORITHMS.add("majority", "dtexp.estimators.baselines:mean_target", "regression")
-ALGORITHMS.add("mlp", "dtexp.estimators.baselines:neural_network", None, algorithms.NetworkSettings)
-ALGORITHMS.add(
-    "sklearn", "dtexp.estimators.baselines:any_estimator", None, algorithms.AnyEstimatorSettings
+
+
+def _add_baseline(name: str, maker: str, *entry: Any, **traits: Any) -> None:
+    """Another library's learner, which leaves no model."""
+    ALGORITHMS.add(name, f"dtexp.estimators.baselines:{maker}", *entry, is_baseline=True, **traits)
+
+
+_add_baseline("majority", "majority_class", _CLASSES, _NONE)
+_add_baseline("majority", "mean_target", "regression")
+_add_baseline("mlp", "neural_network", None, algorithms.NetworkSettings, may_use_openmp=True)
+_add_baseline(
+    "sklearn", "any_estimator", None, algorithms.AnyEstimatorSettings, may_use_openmp=True
 )
 
 for _name in datasets.SHIPPED:

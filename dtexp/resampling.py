@@ -135,3 +135,8 @@ class Splitter:
 
 def _apart(held: NDArray[np.bool_]) -> Split:
     return np.flatnonzero(~held), np.flatnonzero(held)
+
+
+def enough_of(folds: list[Split], n_held: int) -> list[Split]:
+    """The first that hold out so many rows between them, or all."""
+    return folds[: 1 + np.searchsorted(np.cumsum([len(held) for _, held in folds]), n_held)]

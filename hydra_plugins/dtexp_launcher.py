@@ -1,7 +1,6 @@
 """`hydra/launcher=local`. Hydra takes launchers from this package alone."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from hydra._internal.core_plugins.basic_launcher import BasicLauncher
 from hydra.core.utils import JobReturn
@@ -14,10 +13,10 @@ class LocalLauncher(BasicLauncher):
     def setup(
         self, *, hydra_context: HydraContext, task_function: TaskFunction, config: DictConfig
     ) -> None:
-        from dtexp.config.job_loader import JobLoader
+        from dtexp.config.job_loader import job_loader
 
-        loader: Any = JobLoader(hydra_context.config_loader)
-        hydra_context.config_loader = loader  # the sweeper checks its jobs with this too
+        # The sweeper checks its jobs with this too.
+        hydra_context.config_loader = job_loader(hydra_context.config_loader)
         super().setup(hydra_context=hydra_context, task_function=task_function, config=config)
 
     def launch(

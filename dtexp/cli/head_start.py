@@ -26,12 +26,12 @@ from dtexp.model.combination import Combination
 from dtexp.model.decision import Decision
 from dtexp.model.model import Origin
 from dtexp.parallel import count_threads
+from dtexp.registry import ALGORITHMS
 from dtexp.tree import Schema
 from dtexp.tree.chains import Link, chain
 from dtexp.tree.pruned import NEVER, Steps
 from dtexp.tree.splits import SPREAD
 
-_GROWING = ("id3", "c45", "cart", "forest", "distilled", "rules")
 _VALUES = np.array([[0.5], [1.5], [np.nan]])
 _SCHEMA = Schema.infer(_VALUES, [0, 1])
 _TRAINING = Training(_SCHEMA, np.array([[0.0], [0.0]]), np.array([0.0, 1.0]), np.ones(2))
@@ -40,8 +40,8 @@ _TRAINING = Training(_SCHEMA, np.array([[0.0], [0.0]]), np.array([0.0, 1.0]), np
 @contextmanager
 def head_start(config: Config) -> Iterator[Callable[[], None]]:
     """Yields what to call once all that needs no kernel is done."""
-    # With surrogates, the grower is another kernel.
-    grows = config.algo.name in _GROWING and config.algo.settings.get("missing") != "surrogate"
+    grows = config.algo.name in ALGORITHMS.having("grows")
+    grows &= config.algo.settings.get("missing") != "surrogate"  # which is another kernel
     if not (grows and count_threads(config.run.threads) > 1 and lacks_cache(grow_nodes)):
         yield lambda: None
         return

@@ -22,7 +22,7 @@ from dtexp.experiment.job import Job
 from dtexp.experiment.sharing import is_of_pruner
 from dtexp.language import phrase, tr
 from dtexp.parallel import FORKING, count_threads
-from dtexp.registry import BASELINES
+from dtexp.registry import ALGORITHMS
 from dtexp.tracking.store import close_connections
 
 MOST_CELLS = 250_000  # a larger table keeps threads busy, and is held once
@@ -43,7 +43,9 @@ class Allowance:
     def note(self, job: Job) -> None:
         run = job.config.run
         # Nor does OpenMP, once it has started, and others' code may use it.
-        self.is_safe &= not (run.plugins or job.config.algo.name in BASELINES[1:])
+        self.is_safe &= not (
+            run.plugins or job.config.algo.name in ALGORITHMS.having("may_use_openmp")
+        )
         room = psutil.virtual_memory().available // WORKER_BYTES
         is_small = job.data.features.size <= MOST_CELLS
         self.n_workers = min(count_threads(run.threads), MOST_WORKERS, room) if is_small else 1

@@ -1,6 +1,7 @@
 """Composing a sweep's jobs quickly. Hydra reads and merges every file again for each, twice."""
 
 import copy
+from functools import lru_cache
 from typing import Any
 
 from hydra._internal.config_loader_impl import get_overrides_dirname
@@ -35,6 +36,7 @@ class JobLoader:
         if shape not in self._composed:
             self._composed[shape] = self._loader.load_sweep_config(master_config, sweep_overrides)
         config = copy.deepcopy(self._composed[shape])
+        OmegaConf.copy_cache(master_config, config)  # so that all jobs have one `now`
         for each in values:
             OmegaConf.update(config, each.key_or_group, each.value())
         config.hydra.overrides.task = sweep_overrides
@@ -50,6 +52,12 @@ class JobLoader:
             each = self._parser.parse_override(text)
             self._parsed[text] = each, bool(self._loader.get_group_options(each.key_or_group))
         return self._parsed[text]
+
+
+@lru_cache(maxsize=1)
+def job_loader(loader: Any) -> Any:
+    """One for a sweep, so that what its check composed serves its jobs."""
+    return JobLoader(loader)
 
 
 def _only_replaces(override: Override) -> bool:

@@ -12,7 +12,7 @@ from hydra.core.override_parser.types import Override
 from omegaconf import DictConfig, open_dict
 
 from dtexp.config.composing import from_hydra, optional_keys
-from dtexp.config.job_loader import JobLoader
+from dtexp.config.job_loader import job_loader
 from dtexp.config.parsing import GROUPS, Config
 from dtexp.errors import DtexpError, unknown
 from dtexp.parallel import count_threads
@@ -71,7 +71,7 @@ def check_sweep(config: DictConfig, metric_of: Callable[[Config], str]) -> Confi
         for at, options in enumerate(values)
         for option in options[1 if len(options) <= MOST_VALUES_CHECKED or optional else -1 :]
     ]
-    loader, checked = JobLoader(GlobalHydra.instance().config_loader()), []
+    loader, checked = job_loader(GlobalHydra.instance().config_loader()), []
     for trial in trials:
         composed = loader.load_sweep_config(config, trial)
         checked.append(from_hydra(composed, composed.hydra, optional))

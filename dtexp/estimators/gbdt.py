@@ -87,6 +87,3 @@ class GBDTClassifier(Classifier, Boosting, BoostingSettings):
 
 class GBDTRegressor(Regressor, Boosting, BoostingSettings):
     """Gradient boosting with squared, absolute or Huber loss."""
-
-    def staged_predict(self, X: Any) -> Iterator[Array]:
-        return (estimates[:, 0] for estimates in self.staged_estimates(X))

@@ -29,10 +29,11 @@ def fit(learner: Any, X: Any, y: Any, extras: dict[str, Any], shared: Shared) ->
         learner.fit(X, y, **extras)
 
 
-def settle_for(learner: Any, n_final_rows: int) -> None:
+def settled_for(learner: Any, n_final_rows: int) -> Any:
     """So that the folds, which have fewer rows, test the kind of model that is kept."""
     if isinstance(learner, Forest):
         learner.set_params(max_bins=count_bins(learner.max_bins, n_final_rows))
+    return learner
 
 
 def skip_self_testing(learner: Any, chosen: dict[str, float]) -> None:

@@ -63,7 +63,6 @@ def fit(
     """
     learner, shared = job.new_learner(n_jobs), shared or Shared()
     saved_before = shared.seconds_saved
-    runs.settle_for(learner, len(job.plan.final_rows))
     if not is_final:
         runs.skip_self_testing(learner, like.chosen if like else {})
     features, target, extras = job.training_part(rows)

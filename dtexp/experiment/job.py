@@ -16,7 +16,7 @@ from dtexp.config.parsing import Choice, Config
 from dtexp.data import Dataset
 from dtexp.data.loading import load_dataset
 from dtexp.estimators.inputs import class_weights
-from dtexp.estimators.runs import check_settings
+from dtexp.estimators.runs import check_settings, settled_for
 from dtexp.experiment.evaluation import Plan, plan_evaluation, steering_columns
 from dtexp.experiment.scores import Predictions, score
 from dtexp.experiment.sources import own_digest, source_digest
@@ -141,7 +141,7 @@ class Job:
             "special": self.special_codes,
         }
         taken = {key: supplied[key] for key in entry.supplied if key in parameters(factory)}
-        return factory(**config.algo.settings, **taken)
+        return settled_for(factory(**config.algo.settings, **taken), len(self.plan.final_rows))
 
 
 def prepare_job(config: Config, is_compared: bool = False) -> Job:

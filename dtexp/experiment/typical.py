@@ -13,7 +13,7 @@ from dtexp.jit import Array
 from dtexp.language import phrase
 from dtexp.model import Model
 from dtexp.progress import counted
-from dtexp.resampling import Splitter
+from dtexp.resampling import Splitter, enough_of
 from dtexp.tree.joined import join
 from dtexp.tree.splits import MULTIWAY
 
@@ -81,8 +81,7 @@ def _held_out(job: Job, fitted: Fitted, rows: Array, n_jobs: int) -> Predictions
     strata, groups = data.truth[rows] if data.classes else None, job.plan.splitter.of(rows).groups
     held_out, gaps, n_held = list[Predictions](), [], 0
     folds = Splitter(len(rows), strata, groups).folds(N_FOLDS, rng)
-    n_used = 1 + np.searchsorted(np.cumsum([len(held) for _, held in folds]), ENOUGH_ROWS)
-    for learned, held in counted(phrase("Inner folds"), folds[:n_used]):
+    for learned, held in counted(phrase("Inner folds"), enough_of(folds, ENOUGH_ROWS)):
         inner = fit(job, rows[learned], n_jobs, is_final=False, like=fitted.model)
         held_out.append(predict(job, inner, rows[held]))
         known = predict(job, inner, rows[np.sort(rng.permutation(learned)[: 4 * ENOUGH_ROWS])])

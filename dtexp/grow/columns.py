@@ -1,6 +1,7 @@
 """Columns as integer codes: made once, then shared by every tree grown on the table."""
 
 import sys
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +33,16 @@ class Columns(NamedTuple):
         rows = self.holders[columns, codes].astype(np.intp)
         first_cells = np.multiply(columns, self.table.column_step, dtype=np.intp)
         return self.table.cells.take(first_cells + rows * self.table.row_step)
+
+
+class Coded:
+    """What holds columns."""
+
+    columns: Columns
+
+    @cached_property
+    def codes_by_row(self) -> Array:
+        return np.ascontiguousarray(self.columns.codes.T)
 
 
 def threads_for(n_cells: int, n_jobs: int | None) -> int:

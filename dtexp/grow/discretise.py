@@ -2,12 +2,11 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy.special import xlogy
 
-from dtexp.grow.columns import Columns, threads_for
+from dtexp.grow.columns import Coded, Columns, threads_for
 from dtexp.grow.search.workspace import SCORE_TIE, WEIGHT_TIE
 from dtexp.grow.thresholds import code_cuts, last_codes_within, thresholds_between
 from dtexp.grow.training import Training
@@ -18,16 +17,12 @@ FINE_ENDS = "fine_ends"  # a forest's method, as rare outcomes often lie among t
 
 
 @dataclass(frozen=True)
-class Bins:
+class Bins(Coded):
     """Column c's edges are edges[starts[c]:starts[c + 1]]; a categorical column has none."""
 
     columns: Columns
     edges: Array
     starts: Array
-
-    @cached_property
-    def codes_by_row(self) -> Array:
-        return np.ascontiguousarray(self.columns.codes.T)
 
 
 def discretise(training: Training, rows: Array, method: str, n_bins: int, multiway: bool) -> Bins:

@@ -6,14 +6,14 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from dtexp.grow.columns import Columns, encode_columns
+from dtexp.grow.columns import Coded, Columns, encode_columns
 from dtexp.jit import Array
 from dtexp.resampling import Splitter
 from dtexp.tree import Schema
 
 
 @dataclass(frozen=True, eq=False)
-class Training:
+class Training(Coded):
     """`targets` are numbers, or positions in `schema.classes`; they and the weights are float64."""
 
     schema: Schema
@@ -33,12 +33,8 @@ class Training:
     snapped: frozenset[str] = frozenset()  # columns raised to the thresholds that they may have
 
     @cached_property
-    def columns(self) -> Columns:
+    def columns(self) -> Columns:  # type: ignore[override]
         return encode_columns(self.schema, self.values, self.n_jobs)
-
-    @cached_property
-    def codes_by_row(self) -> Array:
-        return np.ascontiguousarray(self.columns.codes.T)
 
     @cached_property
     def rows(self) -> Array:

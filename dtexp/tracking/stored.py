@@ -15,7 +15,7 @@ from dtexp.config.overrides import read_setting
 from dtexp.errors import DtexpError, DtexpNotice
 from dtexp.language import tr
 from dtexp.model import Model
-from dtexp.registry import BASELINES
+from dtexp.registry import ALGORITHMS
 from dtexp.settings.checking import check
 from dtexp.settings.datasets import Reading
 from dtexp.settings.run import USUAL_FOLDS, Tracking
@@ -80,7 +80,7 @@ class StoredRun:
         try:
             model = Model.load(self.file("model.json"))
         except DtexpError as problem:
-            if self.name and plain and plain["algo"]["name"] in BASELINES:
+            if self.name and plain and plain["algo"]["name"] in ALGORITHMS.having("is_baseline"):
                 reason = "Another library's learner is only scored, and leaves no model."
                 raise DtexpError(f"{problem} {reason}") from None
             raise

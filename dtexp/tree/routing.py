@@ -11,9 +11,7 @@ from dtexp.parallel import count_threads, map_threads
 from dtexp.tree.lockstep import DEEP, LANES, Lanes, Shortcuts, descend, drop
 from dtexp.tree.splits import LEAF, SPREAD, Matrix, Pools, branch_of
 
-CELLS_A_BLOCK = (
-    1 << 16
-)  # of the matrix; the landings of so many are added up while they are in cache
+CELLS_A_BLOCK = 1 << 16  # of the matrix, whose landings are added up while they are in cache
 LARGE_TREE = 1000  # nodes
 MOST_LANDINGS = 1 << 23  # of a row in a tree, held at a time
 BATCH = 1 << 16  # fractional arrivals held at a time
@@ -37,13 +35,14 @@ class Router:
         self.splits, self.pools, self.weight = splits, pools, weight
         self.roots = np.zeros(1, np.int64) if roots is None else roots
         self.shortcuts = Shortcuts.of(splits, pools)
+        # Small trees take turns at rows that stay in cache; a large tree stays there itself.
+        self._are_small = len(splits) <= LARGE_TREE * len(self.roots)
 
     def land(self, matrix: Matrix, rows: Array) -> Array:
         """For each root and row, the last node; its bitwise complement if the row spreads there."""
         nodes = np.empty((len(self.roots), len(rows)), np.int32)
-        _land(
-            self.shortcuts, self.splits, self.pools, self.roots, matrix, rows, nodes, Lanes.empty()
-        )
+        trees = self.shortcuts, self.splits, self.pools, self.roots, self._are_small
+        _land(*trees, matrix, rows, nodes, Lanes.empty())
         return nodes
 
     def land_all(self, values: Array) -> Array:
@@ -97,7 +96,7 @@ class Router:
         rows = np.arange(len(values), dtype=np.uint32) if rows is None else rows
         blended = np.zeros((len(rows), n_outputs * width))
         n_trees, size = len(self.roots), max(CELLS_A_BLOCK // values.shape[1], LANES)
-        if n_trees == 1 or len(self.splits) > LARGE_TREE * n_trees:
+        if n_trees == 1 or not self._are_small:
             size = 1 << 16
         share = -(-len(rows) // count_threads(n_jobs))
         size = min(max(min(size, share), 4 * LANES), max(MOST_LANDINGS // n_trees, LANES))
@@ -139,6 +138,7 @@ def _land(
     splits: Array,
     pools: Pools,
     roots: Array,
+    are_small: bool,
     matrix: Matrix,
     rows: Array,
     landed: Array,
@@ -146,8 +146,6 @@ def _land(
 ) -> None:
     """Move each row down from each root as far as it goes whole."""
     n_blocks, n_trees = (len(rows) + LANES - 1) // LANES, len(roots)
-    # Small trees take turns at rows that stay in cache; a large tree stays there itself.
-    are_small = len(splits) <= LARGE_TREE * n_trees
     for turn in range(n_blocks * n_trees):
         tree = turn % n_trees if are_small else turn // n_blocks
         first = LANES * (turn // n_trees if are_small else turn % n_blocks)

@@ -13,6 +13,7 @@ from dtexp.learners.boosting.losses import Loss
 from dtexp.learners.boosting.recipe import Recipe
 from dtexp.learners.boosting.rounds import Booster, boosting
 from dtexp.progress import counted
+from dtexp.resampling import enough_of
 
 Shape = tuple[int, float, bool]  # a depth, a share of the columns, and whether cuts are random
 
@@ -129,10 +130,9 @@ def _inner_folds(training: Training, rng: np.random.Generator) -> list[tuple[Arr
         shares = rng.multinomial(counts, np.full(N_FOLDS, 1 / N_FOLDS)).T / counts
         return [(1 - each, each) for each in shares if each.min() < 1]
     splits = training.splitter.of(rows).folds(N_FOLDS, rng)[::-1]  # in time, the latest first
-    n_used = 1 + np.searchsorted(np.cumsum([len(held) for _, held in splits]), ENOUGH_HELD_ROWS)
     return [
         (np.bincount(learning, minlength=len(rows)), np.bincount(held, minlength=len(rows)))
-        for learning, held in splits[:n_used]
+        for learning, held in enough_of(splits, ENOUGH_HELD_ROWS)
     ]
 
 

@@ -46,15 +46,12 @@ def cut_lines(replay: Replay, node: int, scope: Scope) -> Iterator[str]:
         yield from cut_table(cuts, criterion, scope, rules.min_samples_leaf)
         if replay.is_taught:
             yield tr("    All of these figures are of the taught rows.")
-        elif replay.grower.discretise != "none" and not feature.is_category:
+        elif (
+            replay.grower.coarse or replay.grower.discretise != "none"
+        ) and not feature.is_category:
             yield tr(
-                "    The tree itself tries only the edges of its bins. algo.discretise=none tries "
-                "these."
-            )
-        elif replay.grower.coarse and not feature.is_category:
-            yield tr(
-                "    The tree itself tries only the edges of its bins. algo.max_bins=null tries "
-                "these."
+                "    The tree itself tries only the edges of its bins. {setting} tries these.",
+                setting="algo.max_bins=null" if replay.grower.coarse else "algo.discretise=none",
             )
         elif replay.grower.snap_thresholds and len(cuts.gain) and feature.levels is None:
             yield tr(
