@@ -12,6 +12,8 @@ import pytest
 os.environ.pop("MLFLOW_TRACKING_URI", None)  # tests never log to a developer's own server
 for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
     os.environ.setdefault(name, "1")  # their idle threads would spin on the other workers' cores
+# Java runs briefly here, and would spend more on optimising itself than on the work.
+os.environ.setdefault("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
 gc.set_threshold(100_000)
 # A shell's background job ignores Ctrl-C, and so would the processes that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -1,7 +1,7 @@
 """Composing a sweep's jobs quickly. Hydra reads and merges every file again for each, twice."""
 
 import copy
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 from hydra._internal.config_loader_impl import get_overrides_dirname
@@ -15,8 +15,8 @@ class JobLoader:
 
     def __init__(self, loader: Any) -> None:
         self._loader = loader
-        self._parser = OverridesParser.create()
-        self._parsed: dict[str, tuple[Override, bool]] = {}
+        self._parse = cache(OverridesParser.create().parse_override)
+        self._options_of = cache(loader.get_group_options)
         self._composed: dict[tuple[str, ...], DictConfig] = {}
 
     def __getattr__(self, name: str) -> Any:
@@ -25,13 +25,13 @@ class JobLoader:
     def load_sweep_config(
         self, master_config: DictConfig, sweep_overrides: list[str]
     ) -> DictConfig:
-        parsed = [self._parse(text) for text in sweep_overrides]
-        values = [each for each, is_group in parsed if not is_group]
+        parsed = list(map(self._parse, sweep_overrides))
+        values = [each for each in parsed if not self._options_of(each.key_or_group)]
         if not all(map(_only_replaces, values)):
             return self._loader.load_sweep_config(master_config, sweep_overrides)
         shape = tuple(
-            text if is_group else each.get_key_element()
-            for text, (each, is_group) in zip(sweep_overrides, parsed, strict=True)
+            text if self._options_of(each.key_or_group) else each.get_key_element()
+            for text, each in zip(sweep_overrides, parsed, strict=True)
         )
         if shape not in self._composed:
             self._composed[shape] = self._loader.load_sweep_config(master_config, sweep_overrides)
@@ -42,16 +42,9 @@ class JobLoader:
         config.hydra.overrides.task = sweep_overrides
         naming = config.hydra.job.config.override_dirname
         config.hydra.job.override_dirname = get_overrides_dirname(
-            [each for each, _ in parsed], naming.exclude_keys, naming.item_sep, naming.kv_sep
+            parsed, naming.exclude_keys, naming.item_sep, naming.kv_sep
         )
         return config
-
-    def _parse(self, text: str) -> tuple[Override, bool]:
-        """With whether it chooses a file."""
-        if text not in self._parsed:
-            each = self._parser.parse_override(text)
-            self._parsed[text] = each, bool(self._loader.get_group_options(each.key_or_group))
-        return self._parsed[text]
 
 
 @lru_cache(maxsize=1)

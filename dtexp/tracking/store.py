@@ -26,7 +26,7 @@ from dtexp.tracking import local
 from dtexp.tracking.place import locate, whole_path
 
 PROBE_SECONDS = 4
-_OPENED: list["Store"] = []
+_ENGINES: set[sqlalchemy.Engine] = set()
 
 
 class TrackingError(DtexpError):
@@ -72,7 +72,8 @@ class Store:
     database: Path | None  # if the store is a SQLite file
 
     def __post_init__(self) -> None:
-        _OPENED.append(self)
+        if engine := getattr(self.client._tracking_client.store, "engine", None):
+            _ENGINES.add(engine)
 
     @property
     def place(self) -> str:
@@ -115,9 +116,8 @@ def open_store(tracking: Tracking, create: bool = True) -> Store:
 
 def close_connections() -> None:
     """No database's may be carried into a fork. They open again on use."""
-    for store in _OPENED:
-        if engine := getattr(store.client._tracking_client.store, "engine", None):
-            engine.dispose()
+    for engine in _ENGINES:
+        engine.dispose()
 
 
 @cache

@@ -49,19 +49,27 @@ def stored(release, tmp_path_factory):
     """A folder that the release worked in, and each run's answers by its id."""
     folder = tmp_path_factory.mktemp("stored")
 
-    def old(line):
+    def old(*lines):
+        """What each command prints. They share a process, as the imports take long."""
+        program = (
+            "import sys; from dtexp.cli import dispatch\n"
+            "for line in sys.argv[1:]: assert dispatch(line.split()) == 0; print(end='\\0')"
+        )
         environment = os.environ | {"PYTHONPATH": str(release)}
-        command = [sys.executable, "-m", "dtexp", *line.split()]
-        return subprocess.check_output(command, cwd=folder, env=environment, encoding="utf-8")
+        return subprocess.check_output(
+            [sys.executable, "-c", program, *lines], cwd=folder, env=environment, encoding="utf-8"
+        ).split("\0")[:-1]
 
-    assert old("--version") == "dtexp 0.1.0\n"
     table = pd.read_csv(release / "docs" / "examples" / "applicants.csv")
     table.loc[::9, table.select_dtypes("int").columns[0]] = -999
     table.to_csv(folder / "applicants.csv", index=False)
-    old("-m dataset=iris algo=id3,cart eval.folds=3")
-    ids = [re.search(r"id (\w{32})", old(f"{FILE} {each}"))[1] for each in RUNS]
+    sweep = "-m dataset=iris algo=id3,cart eval.folds=3"
+    version, _, *screens = old("--version", sweep, *(f"{FILE} {each}" for each in RUNS))
+    assert version == "dtexp 0.1.0\n"
+    ids = [re.search(r"id (\w{32})", screen)[1] for screen in screens]
+    scored = old(*(f"predict {run} applicants.csv" for run in ids))
     return folder, {
-        run: pd.read_csv(io.StringIO(old(f"predict {run} applicants.csv"))) for run in ids
+        run: pd.read_csv(io.StringIO(own)) for run, own in zip(ids, scored, strict=True)
     }
 
 
