@@ -11,7 +11,8 @@ from typing import Self, TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_cancelled: ContextVar[Event | None] = ContextVar("cancelled", default=None)
+# Of the pool that a thread belongs to, and of those that it was started from.
+_cancellations: ContextVar[tuple[Event, ...]] = ContextVar("cancellations", default=())
 
 # A background thread holds this while it works, since a fork would copy its locks as taken.
 FORKING = Lock()
@@ -26,8 +27,7 @@ def count_threads(n_jobs: int | None) -> int:
 
 def stop_if_cancelled() -> None:
     """Long loops call this, because Ctrl-C reaches the main thread only."""
-    cancelled = _cancelled.get()
-    if cancelled and cancelled.is_set():
+    if any(map(Event.is_set, _cancellations.get())):
         raise CancelledError
 
 
@@ -35,7 +35,8 @@ def stop_if_cancelled() -> None:
 def thread_pool(n_threads: int) -> Iterator[ThreadPoolExecutor]:
     """Leaving the block, by an error or an interruption too, stops the threads."""
     cancelled = Event()
-    pool = ThreadPoolExecutor(n_threads, initializer=_cancelled.set, initargs=(cancelled,))
+    watched = *_cancellations.get(), cancelled
+    pool = ThreadPoolExecutor(n_threads, initializer=_cancellations.set, initargs=(watched,))
     try:
         yield pool
     finally:
