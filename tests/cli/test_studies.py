@@ -88,6 +88,13 @@ def test_names_labels_and_curves_show_the_swept_values(cli, store):
     assert "algo.max_depth" in cli("compare", "--x", "prune", status=2)
 
 
+def test_a_label_spells_null_as_the_command_line_does(cli, store):
+    screen = cli("-m", "dataset=iris", "prune=none", "algo.max_depth=1,null", *QUICK)
+
+    assert "algo.max_depth=null scores best" in screen
+    assert store.search()[0].info.run_name == "max_depth=null iris-cart-none"
+
+
 def test_a_curve_may_run_over_sizes_of_a_data_set(cli):
     cli("-m", "dataset=synthetic", "dataset.n_rows=100,400", "prune=none,pep", *QUICK)
 
