@@ -63,8 +63,8 @@ def serve(spawn, *arguments, ready):
     return f"127.0.0.1:{port}"
 
 
-def scores(spawn, *arguments):
-    return scores_in(finished(spawn("compare", "--format", "csv", *arguments)))
+def scores(cli, *arguments):
+    return scores_in(cli("compare", "--format", "csv", *arguments))
 
 
 def scores_in(table):
@@ -97,7 +97,7 @@ def test_a_store_killed_while_it_is_created_still_opens(spawn, tmp_path, how):
 
 
 def test_kill_then_resume_finishes_each_job_once(spawn, store):
-    sweep = ["-m", "dataset=vote", "algo=c45", "seed=range(20)"]
+    sweep = ["-m", "dataset=vote", "algo=c45", "seed=range(20)", "eval.repeats=1"]
     process = spawn(*sweep)
     wait_until(lambda: len(store.search()) > 6)
     process.kill()
@@ -128,23 +128,23 @@ def test_ctrl_c_ends_a_long_fit(spawn, store, algo):
 @pytest.mark.parametrize(
     ("plugin", "launcher"), [("joblib", "joblib"), ("submitit", "submitit_local")]
 )
-def test_launchers_give_the_serial_scores(spawn, workdir, plugin, launcher):
+def test_launchers_give_the_serial_scores(spawn, cli, plugin, launcher):
     pytest.importorskip(f"hydra_plugins.hydra_{plugin}_launcher")
-    finished(spawn(*SWEEP, "hydra/launcher=basic"))
-    serial = scores(spawn)
+    cli(*SWEEP, "hydra/launcher=basic")
+    serial = scores(cli)
 
     assert "4 finished" in finished(spawn(*SWEEP, f"hydra/launcher={launcher}"))
 
-    pd.testing.assert_frame_equal(scores(spawn), serial, check_exact=True)
+    pd.testing.assert_frame_equal(scores(cli), serial, check_exact=True)
 
 
-def test_two_ray_nodes_give_the_serial_scores(spawn, workdir, scripts_on_path):
+def test_two_ray_nodes_give_the_serial_scores(cli, scripts_on_path):
     pytest.importorskip("hydra_plugins.hydra_ray_launcher")
     # Its own process namespace too, so that the cluster ends with the script.
     isolated = ["unshare", "--net", "--pid", "--fork", "--mount-proc", "--kill-child"]
     if not shutil.which("ip") or subprocess.run([*isolated, "true"], check=False).returncode:
         pytest.skip("a network namespace cannot be made here")
-    finished(spawn(*SWEEP))
+    cli(*SWEEP)
 
     with tempfile.TemporaryDirectory() as short:  # Ray's sockets need a short path
         script = Path(__file__).with_name("ray_cluster.sh")
@@ -152,7 +152,7 @@ def test_two_ray_nodes_give_the_serial_scores(spawn, workdir, scripts_on_path):
         subprocess.run([*isolated, script, *SWEEP], env=environment, check=True, timeout=600)
 
     on_ray = scores_in(Path("ray.csv").read_text())
-    pd.testing.assert_frame_equal(on_ray, scores(spawn), check_exact=True)
+    pd.testing.assert_frame_equal(on_ray, scores(cli), check_exact=True)
     jobs = open_store(Tracking(uri="sqlite:///server.db")).search("params.dataset = 'vote'")
     assert len({job.data.tags["dtexp.process"] for job in jobs}) == 2
 
@@ -184,7 +184,7 @@ def test_optuna_goes_the_metrics_way(spawn, store, workdir, data, best, metric):
 
 
 def test_a_tracking_server_gives_the_same_scores_and_never_sees_the_password_logged(
-    spawn, workdir, monkeypatch
+    spawn, cli, workdir, monkeypatch
 ):
     monkeypatch.setenv("MLFLOW_SERVER_ENABLE_JOB_EXECUTION", "false")
     address = serve(spawn, "server", "--backend-store-uri", "sqlite:///server.db", ready="health")
@@ -192,8 +192,8 @@ def test_a_tracking_server_gives_the_same_scores_and_never_sees_the_password_log
 
     screen = finished(spawn(*SWEEP, uri)) + finished(spawn("explain", "last", uri))
 
-    finished(spawn(*SWEEP))
-    pd.testing.assert_frame_equal(scores(spawn, uri), scores(spawn), check_exact=True)
+    cli(*SWEEP)
+    pd.testing.assert_frame_equal(scores(cli, uri), scores(cli), check_exact=True)
     assert "s3cret" not in screen
     assert not [
         path for path in workdir.rglob("*") if path.is_file() and b"s3cret" in path.read_bytes()

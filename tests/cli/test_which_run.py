@@ -110,6 +110,7 @@ def test_resume_runs_a_job_again_whose_files_are_gone(cli, store, flags, deleted
     assert "accuracy" in cli("compare", "--filter", "params.algo = 'c45'")
 
 
+@pytest.mark.slow
 def test_an_edited_plugin_is_another_job(cli, spawn, store):
     Path("prune").mkdir()
     Path("prune/shallow.yaml").write_text("name: shallow\n")
