@@ -77,8 +77,8 @@ def _baseline(methods: dict[str, FinishedRun], keys: list[str], wanted: str | No
             return float(value)
         return value.lower().replace("null", "none")
 
-    if wanted is None:
-        return next(iter(methods))
+    if wanted is None or wanted in methods:
+        return wanted or next(iter(methods))
     asked = [each.partition("=")[::2] for each in wanted.split()]
     found = [
         name
@@ -109,7 +109,7 @@ def curves(boards: list[Board], key: str) -> pd.DataFrame:
     """A row for each point. A `series` is what else sets its runs apart."""
     if key not in (known := numeric_keys(boards)):
         raise DtexpError(
-            f"--x {key} was not swept over numbers. "
+            f"--x {key} was not swept over two numbers or more. "
             + (f"Give {abridge(known)}." if known else "Nothing was.")
         )
     others = {

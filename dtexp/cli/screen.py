@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 
 from rich.cells import set_cell_size
 from rich.console import Console
@@ -12,9 +13,16 @@ from dtexp.errors import printable
 HEADING_WIDTH = 8
 
 
+class _Screen(Console):
+    def on_broken_pipe(self) -> None:
+        """As after `| head`. The rest is dropped, and the work ends as it would have."""
+        with suppress(SystemExit):
+            super().on_broken_pipe()
+
+
 def section(heading: str, lines: Iterable[str], style: str = "bold cyan") -> None:
     """Lines under a heading in the margin. They are never read as markup."""
-    console = Console(highlight=False, soft_wrap=True)
+    console = _Screen(highlight=False, soft_wrap=True)
     for at, line in enumerate(lines):
         console.print(
             Text.assemble((set_cell_size("" if at else heading, HEADING_WIDTH), style), line)

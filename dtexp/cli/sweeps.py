@@ -130,7 +130,8 @@ class Sweep:
         n_ended = len(runs) + sum(each.kind != "reused" for each in self.parent.outcomes())
         if self._has_reported and n_ended >= (self.n_jobs or 0):
             return
-        keys = differing_keys([run.data.params for run in runs]) or ["algo", "prune"]
+        differing = differing_keys([run.data.params for run in runs])
+        keys = list(dict.fromkeys([*self.swept, *differing])) or ["algo", "prune"]
         jobs = abridge((f"[{label(run.data.params, keys)}]" for run in runs), MOST_ROWS)
         lines = [f"{finished_text(len(runs), self.n_jobs)}{': ' * bool(jobs)}{jobs}"]
         section(

@@ -12,7 +12,7 @@ import pandas as pd
 from mlflow.entities import Metric, Run
 from pyarrow import csv
 
-from dtexp.analysis.pairing import FinishedRun
+from dtexp.analysis.pairing import FinishedRun, as_given
 from dtexp.errors import DtexpError, DtexpNotice
 from dtexp.language import tr
 from dtexp.tracking import writing
@@ -140,7 +140,8 @@ def entries_of(store: Store, runs: list[Run]) -> list[FinishedRun]:
             )
             continue
         tags = job.data.tags
-        params = job.data.params | {"version": tags[VERSION_TAG]}
+        params = {key: as_given(value) for key, value in job.data.params.items()}
+        params["version"] = tags[VERSION_TAG]
         entries.append(
             FinishedRun(
                 run_id,

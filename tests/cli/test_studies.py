@@ -93,6 +93,8 @@ def test_a_label_spells_null_as_the_command_line_does(cli, store):
 
     assert "algo.max_depth=null scores best" in screen
     assert store.search()[0].info.run_name == "max_depth=null iris-cart-none"
+    assert "None" not in cli("compare", "--format", "csv")
+    assert "max_depth=null" in cli("compare", "--baseline", "max_depth=null")
 
 
 def test_a_curve_may_run_over_sizes_of_a_data_set(cli):

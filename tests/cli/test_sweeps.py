@@ -126,3 +126,26 @@ def test_results_outlive_a_store_that_drops_out(cli, store, monkeypatch):
     assert cli("sync").endswith(": 2.\n")
 
     assert len(leaderboard(cli)) == len(store.search("params.dataset = 'iris'")) == 2
+
+
+def test_a_sweep_whose_reader_has_left_is_finished_all_the_same(spawn, store):
+    process = spawn("-m", "dataset=loan", "algo=id3,c45", "eval.folds=3", "eval.repeats=1")
+    process.stdout.close()
+
+    assert process.wait() == 0
+    assert [run.info.status for run in store.search()] == ["FINISHED"] * 3
+
+
+def test_a_stopped_sweep_names_its_one_finished_job_by_all_that_was_swept(cli, monkeypatch):
+    run_job = logged.run_job
+
+    def first_only(job, *rest):
+        if job.config.algo.settings["max_depth"] > 1:
+            raise KeyboardInterrupt
+        return run_job(job, *rest)
+
+    monkeypatch.setattr(logged, "run_job", first_only)
+
+    screen = cli("-m", "dataset=loan", "algo=id3,c45", "algo.max_depth=1,2", status=130)
+
+    assert "1 of 4 jobs finished: [algo=id3 algo.max_depth=1]" in screen
