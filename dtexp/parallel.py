@@ -53,7 +53,8 @@ def map_threads(
         yield from map(function, items)
         return
     with thread_pool(n_threads) as pool:
-        yield from pool.map(function, items)
+        # A worker queues them: Ctrl-C in `submit` can leave a lock taken, and the pool stuck.
+        yield from pool.submit(pool.map, function, items).result()
 
 
 class Team:

@@ -1,6 +1,6 @@
 import time
-from concurrent.futures import CancelledError
-from threading import Event
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from threading import Event, get_ident
 
 import pytest
 
@@ -22,3 +22,13 @@ def test_leaving_a_pool_stops_the_pools_that_its_threads_started():
 
     with pytest.raises(CancelledError):
         outer.result()
+
+
+def test_the_thread_that_hears_ctrl_c_does_not_queue_the_items(monkeypatch):
+    callers, submit = [], ThreadPoolExecutor.submit
+    monkeypatch.setattr(
+        ThreadPoolExecutor, "submit", lambda *given: callers.append(get_ident()) or submit(*given)
+    )
+
+    assert list(map_threads(abs, range(-50, 0), 2)) == list(range(50, 0, -1))
+    assert callers.count(get_ident()) == 1
