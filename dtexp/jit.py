@@ -18,7 +18,7 @@ import numba
 import numpy as np
 import platformdirs
 from numba.core import event
-from numba.core.caching import FunctionCache
+from numba.core.caching import CompileResultCacheImpl, FunctionCache, UserProvidedCacheLocator
 from numpy.typing import NDArray
 
 from dtexp.linking import KernelCompiler
@@ -44,7 +44,7 @@ def record(**fields: type) -> np.dtype[Any]:
 
 @cache
 def cache_folder() -> str | None:
-    """A folder named after the kernels' source, or None where nothing can be written.
+    """A folder named after the kernels' source and compiler, or None where nothing can be written.
 
     numba checks a kernel's own file only, so it would keep a stale callee or constant.
     """
@@ -54,6 +54,7 @@ def cache_folder() -> str | None:
         *(path for name in _COMPILED for path in (here.parent / name).rglob("*.py")),
     ]
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(sources)))
+    digest.update(f"{numba.__version__} {np.__version__}".encode())
     root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("dtexp")
     folder = Path(root, digest.hexdigest()[:16])
     try:
@@ -63,8 +64,27 @@ def cache_folder() -> str | None:
     return str(folder) if os.access(folder, os.W_OK) else None
 
 
+class _Locator(UserProvidedCacheLocator):
+    """The folder's name vouches for the source, so every copy of a release shares its kernels."""
+
+    @classmethod
+    def from_function(cls, function: Any, file: str) -> Any:
+        found = cls(function, file)
+        found._cache_path = str(Path(cache_folder() or "", function.__module__))
+        return found
+
+    def get_source_stamp(self) -> None:
+        return None
+
+
+class _Shelving(CompileResultCacheImpl):
+    _locator_classes = (_Locator,)
+
+
 class _ForgivingCache(FunctionCache):
     """A crash or a full disk leaves files empty or cut short. That costs a compilation only."""
+
+    _impl_class = _Shelving
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
@@ -102,15 +122,10 @@ def kernel(function: Any = None, *, inner: bool = False, inline: bool = False) -
     compile_with = partial(numba.njit, function, pipeline_class=KernelCompiler, **flags)
     if inner or inline:
         return compile_with(no_cpython_wrapper=True, forceinline=inline)
-    folder = cache_folder()
-    previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
-    try:
-        compiled = compile_with()
-        if folder is not None and not numba.config.DISABLE_JIT:
-            compiled._cache = _ForgivingCache(function)
-        return compiled
-    finally:
-        numba.config.CACHE_DIR = previous
+    compiled = compile_with()
+    if cache_folder() is not None and not numba.config.DISABLE_JIT:
+        compiled._cache = _ForgivingCache(function)
+    return compiled
 
 
 def lacks_cache(compiled: Any) -> bool:

@@ -87,19 +87,19 @@ def differing_keys(params: list[dict[str, str]]) -> list[str]:
     return keys
 
 
-def as_given(value: str) -> str:
-    """As the command line takes it."""
-    return "null" if value == "None" else value
+def as_given(logged: dict[str, str]) -> dict[str, str]:
+    """MLflow's params, as the command line takes them."""
+    return {key: "null" if value == "None" else value for key, value in logged.items()}
 
 
 def label(params: Any, keys: list[str]) -> str:
-    return " ".join(f"{key}={as_given(params[key])}" for key in keys if params.get(key))
+    return " ".join(f"{key}={params[key]}" for key in keys if params.get(key))
 
 
 def short_label(params: Any, keys: list[str]) -> str:
     """An option speaks for itself, and a setting's value does not."""
     return " ".join(
-        params[key] if key in GROUPS else f"{key.rpartition('.')[2]}={as_given(params[key])}"
+        params[key] if key in GROUPS else f"{key.rpartition('.')[2]}={params[key]}"
         for key in keys
         if params.get(key)
     )

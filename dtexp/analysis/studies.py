@@ -75,7 +75,7 @@ def _baseline(methods: dict[str, FinishedRun], keys: list[str], wanted: str | No
     def plain(value: str) -> float | str:
         with suppress(ValueError):
             return float(value)
-        return value.lower().replace("null", "none")
+        return value.lower()
 
     if wanted is None or wanted in methods:
         return wanted or next(iter(methods))

@@ -12,7 +12,7 @@ from typing import Any, Self
 from omegaconf import DictConfig, OmegaConf
 
 from dtexp.analysis.comparison import compare, leading
-from dtexp.analysis.pairing import differing_keys, label
+from dtexp.analysis.pairing import as_given, differing_keys, label
 from dtexp.cli.bars import showing_progress
 from dtexp.cli.screen import section, wrapped
 from dtexp.cli.single import ui_command
@@ -130,9 +130,9 @@ class Sweep:
         n_ended = len(runs) + sum(each.kind != "reused" for each in self.parent.outcomes())
         if self._has_reported and n_ended >= (self.n_jobs or 0):
             return
-        differing = differing_keys([run.data.params for run in runs])
-        keys = list(dict.fromkeys([*self.swept, *differing])) or ["algo", "prune"]
-        jobs = abridge((f"[{label(run.data.params, keys)}]" for run in runs), MOST_ROWS)
+        params = [as_given(run.data.params) for run in runs]
+        keys = list(dict.fromkeys([*self.swept, *differing_keys(params)])) or ["algo", "prune"]
+        jobs = abridge((f"[{label(own, keys)}]" for own in params), MOST_ROWS)
         lines = [f"{finished_text(len(runs), self.n_jobs)}{': ' * bool(jobs)}{jobs}"]
         section(
             tr("Stopped"), wrapped([*lines, tr("The same command with resume=true runs the rest.")])

@@ -13,7 +13,7 @@ import msgspec
 import numpy as np
 
 import dtexp
-from dtexp.analysis.pairing import short_label
+from dtexp.analysis.pairing import as_given, short_label
 from dtexp.experiment.job import Job
 from dtexp.experiment.result import Result
 from dtexp.model import figures
@@ -78,7 +78,7 @@ def opening_record(job: Job, swept: Sequence[str] = ()) -> RunRecord:
     params = {key: param_text(value) for key, value in job.params.items()}
     # What tells a sweep's runs apart comes first, as a table cuts a long name short.
     apart = [key for key in swept if key not in ("dataset", "dataset.path", "algo", "prune")]
-    name = " ".join(filter(None, [short_label(params, apart), job.name]))
+    name = " ".join(filter(None, [short_label(as_given(params), apart), job.name]))
     return RunRecord(name, params, tags, Input(data.name, data.digest, source, len(data.table)))
 
 

@@ -140,8 +140,7 @@ def entries_of(store: Store, runs: list[Run]) -> list[FinishedRun]:
             )
             continue
         tags = job.data.tags
-        params = {key: as_given(value) for key, value in job.data.params.items()}
-        params["version"] = tags[VERSION_TAG]
+        params = as_given(job.data.params) | {"version": tags[VERSION_TAG]}
         entries.append(
             FinishedRun(
                 run_id,
