@@ -32,12 +32,13 @@ from dtexp.settings.run import check_language
 
 def run(*overrides: str, config_dir: str | Path | None = None) -> Result:
     """Run and log one job, as `dtexp algo=c45 prune=pep` does."""
-    from dtexp.tracking.logged import run_logged  # MLflow is slow to import
+    from dtexp.tracking.logbook import Logbook  # MLflow is slow to import
+    from dtexp.tracking.logged import run_logged
     from dtexp.tracking.store import open_store
 
     config = compose(overrides, config_dir)
     with speaking(config.run.lang):
-        result = run_logged(prepare_job(config), open_store(config.tracking))
+        result = run_logged(prepare_job(config), Logbook(open_store(config.tracking)))
     if result.why_unlogged:
         warnings.warn(result.why_unlogged, DtexpNotice, stacklevel=2)
     return result

@@ -14,6 +14,14 @@ class DtexpError(ValueError):
     """A mistake the user can put right. The message names the value and the way out."""
 
 
+class TrackingError(DtexpError):
+    """The store cannot be reached, or refused a request."""
+
+    @property
+    def reason(self) -> str:
+        return str(self).partition("\n")[0]
+
+
 class DtexpNotice(UserWarning):
     """Something was adjusted or looks odd, and the work went on."""
 

@@ -1,6 +1,7 @@
 """Tables for tests, and short ways to look at trees."""
 
 import re
+import time
 from pathlib import Path
 
 import numpy as np
@@ -140,3 +141,10 @@ def loan_book(seed, n_rows, start="2025-01-01", days=360):
         income=rows.income.mask(rng.random(n_rows) < 0.08),
         outcome=np.where(risk > 0, "bad", "good"),
     )
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)

@@ -40,7 +40,7 @@ def influence_tables(
 
 def _explained_rows(job: Job, model: Model) -> Array:
     """Training rows, as many as the model's size allows."""
-    rows, n_nodes = job.plan.final_rows, sum(tree.n_nodes for tree in model.trees)
+    rows, n_nodes = job.plan.final_rows, model.n_nodes
     n_nodes = 2 ** len(model.trees) if model.combination.kind == "first" else n_nodes
     n_rows = np.clip(NODE_VISITS // n_nodes, *EXPLAINED_ROWS)
     if len(rows) <= n_rows:

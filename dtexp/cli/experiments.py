@@ -11,6 +11,7 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
+from dtexp.cli.clerk import logbook_for
 from dtexp.cli.help import COMMANDS
 from dtexp.config.composing import from_hydra, plain_errors
 from dtexp.config.hooks import Refusal, SweepCallback, bypassing_hydra
@@ -107,11 +108,12 @@ def task(composed: DictConfig) -> float:
             return run_one_of_many(composed, about)
     with bypassing_hydra():
         config = from_hydra(composed, about)  # likewise before the slow imports
-        from dtexp.cli.head_start import head_start
+        with speaking(config.run.lang), logbook_for(config.run.threads) as logbook:
+            from dtexp.cli.head_start import head_start
 
-        with speaking(config.run.lang), head_start(config) as catch_up:
-            from dtexp.cli.single import run_and_show
-            from dtexp.experiment.job import prepare_job
+            with head_start(config) as catch_up:
+                from dtexp.cli.single import run_and_show
+                from dtexp.experiment.job import prepare_job
 
-            job = prepare_job(config)
-            return job.score_in(run_and_show(job, catch_up))
+                job = prepare_job(config)
+                return job.score_in(run_and_show(job, logbook, catch_up))

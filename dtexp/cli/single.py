@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from dtexp.cli.bars import showing_progress
 from dtexp.cli.screen import section, wrapped
@@ -14,6 +15,10 @@ from dtexp.passwords import redact
 from dtexp.report import summary
 from dtexp.report.decision import decision_lines
 from dtexp.settings.run import Tracking
+from dtexp.tracking.logged import run_logged
+
+if TYPE_CHECKING:
+    from dtexp.tracking.logbook import Logbook
 
 
 def ui_command(tracking: Tracking, *words: str) -> str:
@@ -26,34 +31,20 @@ def ui_command(tracking: Tracking, *words: str) -> str:
     return printable(" ".join(["dtexp ui", *words, *quoted]))
 
 
-def run_and_show(job: Job, before_fitting: Callable[[], None] = lambda: None) -> dict[str, float]:
-    # Imported only now, so that a mistake in the data is told without waiting for MLflow.
-    from dtexp.tracking.logged import run_logged
-    from dtexp.tracking.reading import find_finished
-    from dtexp.tracking.store import open_store
-    from dtexp.tracking.ui import report_place
-    from dtexp.tracking.writing import close_abandoned, note_resumed
-
-    store = open_store(job.config.tracking)
-    close_abandoned(store)
+def run_and_show(
+    job: Job, logbook: "Logbook", before_fitting: Callable[[], None] = lambda: None
+) -> dict[str, float]:
+    place = logbook.open(job.config.tracking)
     clear_drafts(Path.cwd())
-    if job.config.run.resume and (earlier := find_finished(store, job.identity)):
-        note_resumed(store, earlier.info.run_id)
-        section(
-            tr("Run"),
-            [
-                tr(
-                    "{run} has finished this job before, in {place}",
-                    run=earlier.info.run_id,
-                    place=store.place,
-                )
-            ],
-        )
-        section(tr("Report"), [printable(report_place(store, earlier.info.run_id))])
-        return earlier.data.metrics
+    if job.config.run.resume and (earlier := logbook.resume(job.identity)):
+        run_id, metrics = earlier
+        done = tr("{run} has finished this job before, in {place}", run=run_id, place=place)
+        section(tr("Run"), [done])
+        section(tr("Report"), [printable(logbook.report_place(run_id))])
+        return metrics
     with showing_progress():
         before_fitting()
-        result = run_logged(job, store)
+        result = run_logged(job, logbook)
     section(tr("Data"), summary.data_lines(result))
     section(tr("Model"), summary.model_lines(result))
     section(tr("Scores"), summary.score_lines(result))
@@ -61,21 +52,8 @@ def run_and_show(job: Job, before_fitting: Callable[[], None] = lambda: None) ->
     section(tr("Notes"), wrapped(result.notices), "bold yellow")
     if result.why_unlogged:
         raise DtexpError(result.why_unlogged)
-    section(tr("Report"), [printable(report_place(store, result.run_id or ""))])
-    section(
-        tr("Run"),
-        [
-            *wrapped(
-                [
-                    tr(
-                        "{name}, id {run}, in {place}",
-                        name=job.name,
-                        run=result.run_id,
-                        place=store.place,
-                    )
-                ]
-            ),
-            tr("`{command}` opens it in MLflow.", command=ui_command(job.config.tracking)),
-        ],
-    )
+    section(tr("Report"), [printable(logbook.report_place(result.run_id or ""))])
+    logged = tr("{name}, id {run}, in {place}", name=job.name, run=result.run_id, place=place)
+    how = tr("`{command}` opens it in MLflow.", command=ui_command(job.config.tracking))
+    section(tr("Run"), [*wrapped([logged]), how])
     return result.metrics

@@ -20,7 +20,7 @@ from dtexp.cli.workers import ALLOWANCE, label_of
 from dtexp.config import launching
 from dtexp.config.composing import from_hydra, optional_keys
 from dtexp.config.parsing import parse_tracking
-from dtexp.errors import DtexpError, abridge, printable
+from dtexp.errors import DtexpError, TrackingError, abridge, printable
 from dtexp.experiment.job import Job, prepare_job
 from dtexp.language import phrase, tr
 from dtexp.passwords import redact
@@ -30,9 +30,10 @@ from dtexp.report.leaderboard import exhibit_of
 from dtexp.report.pages.sweep import write_sweep_report
 from dtexp.settings.run import Tracking
 from dtexp.tracking import writing
-from dtexp.tracking.logged import log_kept_results, unlogged_folder
+from dtexp.tracking.kept import log_kept_results
+from dtexp.tracking.place import unlogged_folder
 from dtexp.tracking.record import SWEEP_TAG
-from dtexp.tracking.store import TrackingError, open_store
+from dtexp.tracking.store import open_store
 from dtexp.tracking.sweep_job import run_sweep_job
 from dtexp.tracking.sweeps import JOBS_TAG, SWEPT_TAG, Outcome, entries_of, finished_text, parent_of
 from dtexp.tracking.ui import is_server, link_to, report_link, report_place

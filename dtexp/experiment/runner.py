@@ -117,7 +117,7 @@ def _fit_all(
 
 
 def _takes_much_room(job: Job, model: Model | None) -> bool:
-    n_nodes = sum(tree.n_nodes for tree in model.trees) if model else 0
+    n_nodes = model.n_nodes if model else 0
     return (
         n_nodes > LARGE_MODEL or len(job.plan.final_rows) * len(job.data.classes) > MANY_ESTIMATES
     )

@@ -33,7 +33,7 @@ def count_totals(model: Model) -> int:
 
 
 def total_formulas(model: Model, language: Language) -> list[str]:
-    n_totals, n_nodes = count_totals(model), sum(tree.n_nodes for tree in model.trees)
+    n_totals, n_nodes = count_totals(model), model.n_nodes
     language.check_size(FEWEST_CHARACTERS * n_nodes)
     if model.combination.kind == "first":
         return [_first_that_fires(model, language, [tree.estimate[0, -1] for tree in model.trees])]

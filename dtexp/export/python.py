@@ -28,7 +28,7 @@ _READ_DATES = re.compile(r"|####\D##?(\D##?日?([ T].*)?|月)?|##?[-/.]##?[-/.]#
 def to_python(model: Model, title: str = "") -> str:
     trees, merits = model.trees, model.decision.merits
     most = min(MOST_NODES, MOST_ESTIMATES // trees[0].width)
-    if sum(tree.n_nodes for tree in trees) > most:
+    if model.n_nodes > most:
         raise DtexpError(
             f"The model has more than {most:,} nodes, the limit for Python. Use model.json."
         )

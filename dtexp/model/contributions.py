@@ -83,7 +83,7 @@ def explained_labels(model: "Model", values: Array) -> Array:
 
 def terms_for_all_classes(model: "Model") -> float:
     """About the work of preparing, where each row is explained toward its own class."""
-    n_classes, n_nodes = len(model.schema.classes or ()), sum(tree.n_nodes for tree in model.trees)
+    n_classes, n_nodes = len(model.schema.classes or ()), model.n_nodes
     if n_classes <= 2 or model.combination.start:  # a boosted tree serves one class
         return 0
     return n_nodes * n_classes * max(n_classes / MOST_DENSE_CLASSES, 1)

@@ -10,15 +10,17 @@ from dtexp.errors import abridge
 from dtexp.jit import Array
 from dtexp.language import tr
 from dtexp.model.model import Model
-from dtexp.tree import Tree
 from dtexp.wording import plural
 
 
 def measures(model: Model) -> dict[str, float]:
     """By MLflow's names."""
-    sizes = [(each.n_nodes, each.depth) for each in map(Tree.uncached, model.trees)]
-    nodes, depths = zip(*sizes, strict=True)
-    found = {"tree/leaves": model.n_leaves, "tree/nodes": sum(nodes), "tree/depth": max(depths)}
+    depth = max(tree.uncached().depth for tree in model.trees)
+    found: dict[str, float] = {
+        "tree/leaves": model.n_leaves,
+        "tree/nodes": model.n_nodes,
+        "tree/depth": depth,
+    }
     found |= {f"chosen/{name}": value for name, value in model.chosen.items()}
     if (pruned := model.pruning) is None:
         return found | {"tree/count": len(model.trees)}

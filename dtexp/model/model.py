@@ -66,6 +66,10 @@ class Model:
     def __getstate__(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(self)}  # and no cache
 
+    @property
+    def n_nodes(self) -> int:
+        return sum(tree.n_nodes for tree in self.trees)
+
     @cached_property
     def n_leaves(self) -> int:
         """A scorecard's are its lines, and a rule list's its conditions and one for the rest."""

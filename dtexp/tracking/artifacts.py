@@ -16,7 +16,6 @@ from dtexp.report.picture import draw_tree
 from dtexp.report.summary import column_table
 from dtexp.report.text import tree_lines
 from dtexp.settings.versions import FORMAT_VERSION
-from dtexp.tracking.model import write_mlflow_model
 
 MOST_TEXT_NODES = 20_000
 # Excel needs no byte-order mark for these.
@@ -37,7 +36,6 @@ def write_artifacts(result: Result, folder: Path, run_id: str | None) -> None:
     tables = run_tables(result, rows) | {"columns": column_table(job.data)}
     if model:
         model.save(folder / "model.json")
-        write_mlflow_model(model, folder / "model.json", folder / "model")
     if model and model.is_one_tree:
         texts["tree.txt"] = "".join(f"{line}\n" for line in tree_lines(model, MOST_TEXT_NODES))
         texts["tree.svg"] = draw_tree(model, job.name)

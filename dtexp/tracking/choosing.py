@@ -7,10 +7,10 @@ from dtexp.analysis.pairing import label
 from dtexp.errors import DtexpError, abridge
 from dtexp.language import tr
 from dtexp.tracking.reading import FINISHED, find_run, named
-from dtexp.tracking.record import JOB_TAG, MONITOR_TAG, SWEEP_TAG
+from dtexp.tracking.record import JOB_TAG, MONITOR_TAG, PARENT_TAG, SWEEP_TAG
 from dtexp.tracking.store import Store
 from dtexp.tracking.sweeps import Parent, entries_of
-from dtexp.tracking.writing import PARENT_TAG, status_of
+from dtexp.tracking.writing import status_of
 
 _ENDINGS = {"RUNNING": "has not finished", "FAILED": "failed", "KILLED": "was stopped"}
 

@@ -1,14 +1,14 @@
 """Running a job as an MLflow run whose status tells the truth."""
 
-import shutil
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
+from dtexp.errors import TrackingError
 from dtexp.experiment.job import Job
 from dtexp.experiment.result import Result
 from dtexp.experiment.runner import run_job
@@ -17,10 +17,13 @@ from dtexp.files import draft_in
 from dtexp.language import tr
 from dtexp.passwords import redact
 from dtexp.settings.run import Tracking
-from dtexp.tracking import writing
 from dtexp.tracking.artifacts import write_artifacts
-from dtexp.tracking.record import NUMBER_TAG, RunRecord, completed, opening_record
-from dtexp.tracking.store import Store, TrackingError
+from dtexp.tracking.place import unlogged_folder
+from dtexp.tracking.record import ERROR_TAG, NUMBER_TAG, PARENT_TAG, RunRecord
+from dtexp.tracking.recording import completed, opening_record, signature_of
+
+if TYPE_CHECKING:
+    from dtexp.tracking.logbook import Logbook
 
 
 class Member(NamedTuple):
@@ -31,26 +34,26 @@ class Member(NamedTuple):
     number: int
 
 
-def run_logged(job: Job, store: Store | None, member: Member | None = None) -> Result:
+def run_logged(job: Job, logbook: "Logbook", member: Member | None = None) -> Result:
     """Run and log a job. If the store is away, the result is kept for `dtexp sync`."""
     swept = member.swept if member else ()
-    record, reason = opening_record(job, swept), "The tracking store does not answer."
+    record, reason = opening_record(job, swept), ""
     if member:
-        record.tags |= {writing.PARENT_TAG: member.parent_id, NUMBER_TAG: str(member.number)}
+        record.tags |= {PARENT_TAG: member.parent_id, NUMBER_TAG: str(member.number)}
     try:
-        record.run_id = writing.start_run(store, record.name, record.tags) if store else None
+        record.run_id = logbook.start(record)
     except TrackingError as problem:
         reason = problem.reason
-    with _ended_on_failure(store, record), _scratch_folder(job.config.tracking) as folder:
+    with _ended_on_failure(logbook, record), _scratch_folder(job.config.tracking) as folder:
         result = run_job(job, None, sharing_for(job) if any(map(is_of_pruner, swept)) else None)
-        (folder / "artifacts").mkdir()
-        write_artifacts(result, folder / "artifacts", record.run_id)
-        record = completed(
-            record, result, sorted(each.name for each in (folder / "artifacts").iterdir())
-        )
+        (artifacts := folder / "artifacts").mkdir()
+        write_artifacts(result, artifacts, record.run_id)
+        if result.model:
+            logbook.add_model(signature_of(result.model), artifacts)
+        record = completed(record, result, sorted(each.name for each in artifacts.iterdir()))
         try:
-            if store and record.run_id:
-                _finish(store, record.run_id, record, folder)
+            if record.run_id:
+                logbook.finish(record, artifacts)
                 result.run_id = record.run_id
         except TrackingError as problem:
             reason = problem.reason
@@ -67,42 +70,6 @@ def run_logged(job: Job, store: Store | None, member: Member | None = None) -> R
     return result
 
 
-def unlogged_folder(tracking: Tracking) -> Path:
-    return Path(tracking.dir).expanduser() / "unlogged"
-
-
-def log_kept_results(store: Store, tracking: Tracking, parent_id: str | None = None) -> int:
-    """Log the results that were kept while the store was away, and return their number.
-
-    One that is refused holds up no other, and is an error unless it is not that parent's.
-    """
-    n_logged, refusals = 0, []
-    for path in sorted(unlogged_folder(tracking).glob("*/record.json")):
-        record = msgspec.json.decode(path.read_bytes(), type=RunRecord)
-        try:
-            _log_kept(store, record, path)
-            n_logged += 1
-        except TrackingError as refusal:
-            refusals += [refusal] * (parent_id in (None, record.tags.get(writing.PARENT_TAG)))
-            store.search(limit=1)  # raises if the store is away altogether
-    if refusals:
-        raise refusals[0]
-    return n_logged
-
-
-def _log_kept(store: Store, record: RunRecord, path: Path) -> None:
-    if record.run_id is None or not store.search(f"attributes.run_id = '{record.run_id}'", limit=1):
-        record.run_id = writing.start_run(store, record.name, record.tags)
-        path.write_bytes(msgspec.json.encode(record))  # so a second try starts no second run
-    _finish(store, record.run_id, record, path.parent)
-    shutil.rmtree(path.parent)
-
-
-def _finish(store: Store, run_id: str, record: RunRecord, folder: Path) -> None:
-    writing.write(store, run_id, record, folder / "artifacts")
-    writing.end_run(store, run_id, "FINISHED")
-
-
 @contextmanager
 def _scratch_folder(tracking: Tracking) -> Iterator[Path]:
     Path(tracking.dir).expanduser().mkdir(parents=True, exist_ok=True)
@@ -112,15 +79,12 @@ def _scratch_folder(tracking: Tracking) -> Iterator[Path]:
 
 
 @contextmanager
-def _ended_on_failure(store: Store | None, record: RunRecord) -> Iterator[None]:
+def _ended_on_failure(logbook: "Logbook", record: RunRecord) -> Iterator[None]:
     try:
         yield
     except BaseException as problem:
-        if store and record.run_id:
+        if record.run_id:
+            record.tags[ERROR_TAG] = redact(f"{type(problem).__name__}: {problem}")
             with suppress(TrackingError):
-                writing.end_run(
-                    store, record.run_id, "FAILED" if isinstance(problem, Exception) else "KILLED"
-                )
-                record.tags[writing.ERROR_TAG] = redact(f"{type(problem).__name__}: {problem}")
-                writing.write(store, record.run_id, record)
+                logbook.abort(record, "FAILED" if isinstance(problem, Exception) else "KILLED")
         raise

@@ -15,13 +15,13 @@ from mlflow.types import ColSpec, Schema
 from mlflow.types.schema import AnyType
 
 import dtexp
-from dtexp.model import Model
+from dtexp.tracking.record import Signature
 
 REQUIREMENTS = ("mlflow", "msgspec", "numba", "numpy", "pandas", "platformdirs", "pyarrow", "scipy")
 _ENGINE = ("*.py", "settings/**/*.py", "tree/**/*.py", "cells/**/*.py", "model/**/*.py")
 
 
-def write_mlflow_model(model: Model, model_json: Path, folder: Path) -> None:
+def write_mlflow_model(signature: Signature, model_json: Path, folder: Path) -> None:
     # The pins are the installed versions, and MLflow would read every package to confirm that.
     unchecked = patch(
         "mlflow.utils.environment.warn_dependency_requirement_mismatches", create=True
@@ -35,23 +35,16 @@ def write_mlflow_model(model: Model, model_json: Path, folder: Path) -> None:
                 "model": model_json.absolute().as_uri(),
                 "engine": Path(_engine().name, "engine.zip").as_uri(),
             },
-            signature=_signature(model),
+            signature=_declared(signature),
             pip_requirements=_requirements(),
         )
 
 
-def _signature(model: Model) -> ModelSignature:
+def _declared(signature: Signature) -> ModelSignature:
     """Inputs are untyped, since MLflow would refuse whole numbers for a double, or a level as 1."""
-    classes = model.schema.classes
-    kinds = {str: "string", bool: "boolean", int: "long"}
-    outputs: list[Any] = [
-        ColSpec(kinds.get(type(classes[0]), "double") if classes else "double", "prediction")
-    ]
-    outputs += [ColSpec("double", f"p_{label}") for label in sorted(classes or ())]
-    outputs += [ColSpec("long", tag)] if (tag := model.combination.tag) else []
-    return ModelSignature(
-        Schema([ColSpec(AnyType(), name) for name in model.schema.columns]), Schema(outputs)
-    )
+    inputs: list[Any] = [ColSpec(AnyType(), name) for name in signature.inputs]
+    outputs: list[Any] = [ColSpec(kind, name) for name, kind in signature.outputs]
+    return ModelSignature(Schema(inputs), Schema(outputs))
 
 
 @cache

@@ -11,7 +11,7 @@ from dtexp.language import tr
 from dtexp.report.monitoring import RATES
 from dtexp.settings.run import Tracking
 from dtexp.tracking import writing
-from dtexp.tracking.record import MONITOR_TAG, RunRecord, markdown_list
+from dtexp.tracking.record import MONITOR_TAG, PARENT_TAG, RunRecord, markdown_list
 from dtexp.tracking.store import open_store
 from dtexp.tracking.ui import report_place
 
@@ -34,7 +34,7 @@ def log_monitoring(
         ]
         for name, own in table.drop(index=ALL_ROWS).items()
     }
-    tags = {writing.PARENT_TAG: run_id, MONITOR_TAG: "alert" if alerts else "steady"}
+    tags = {PARENT_TAG: run_id, MONITOR_TAG: "alert" if alerts else "steady"}
     name = f"monitor-{Path(params['monitor.file']).name}"
     note = {"mlflow.note.content": markdown_list(alerts or [tr("No alert.")])}
     record = RunRecord(name, params, note, None, metrics | {"monitor/alerts": len(alerts)}, series)

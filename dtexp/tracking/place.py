@@ -25,6 +25,10 @@ def locate(tracking: Tracking) -> tuple[str, Path | None]:
     return uri, None if uri else whole_path(tracking.dir) / STORE
 
 
+def unlogged_folder(tracking: Tracking) -> Path:
+    return Path(tracking.dir).expanduser() / "unlogged"
+
+
 def data_files(tracking: Tracking, asks_server: bool) -> set[str]:
     """Of all experiments in a SQLite store; on a server, of the one in use."""
     database = locate(tracking)[1]

@@ -9,9 +9,8 @@ from urllib.request import url2pathname
 from mlflow.entities import Run as Run
 
 from dtexp.errors import DtexpError, abridge
-from dtexp.tracking.record import FILES_TAG, JOB_TAG
+from dtexp.tracking.record import FILES_TAG, JOB_TAG, PARENT_TAG, PROCESS_TAG, RESUMED_TAG
 from dtexp.tracking.store import Store, reaching
-from dtexp.tracking.writing import PARENT_TAG, PROCESS_TAG, RESUMED_TAG
 
 FINISHED = "attributes.status = 'FINISHED'"
 

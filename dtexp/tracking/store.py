@@ -18,7 +18,7 @@ from mlflow.entities import Experiment, Run
 from mlflow.exceptions import MlflowException
 from mlflow.version import VERSION
 
-from dtexp.errors import DtexpError
+from dtexp.errors import DtexpError, TrackingError
 from dtexp.files import STORE
 from dtexp.passwords import redact
 from dtexp.settings.run import Tracking
@@ -27,14 +27,6 @@ from dtexp.tracking.place import locate, whole_path
 
 PROBE_SECONDS = 4
 _ENGINES: set[sqlalchemy.Engine] = set()
-
-
-class TrackingError(DtexpError):
-    """The store cannot be reached, or refused a request."""
-
-    @property
-    def reason(self) -> str:
-        return str(self).partition("\n")[0]
 
 
 @contextmanager

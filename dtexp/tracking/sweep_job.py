@@ -6,14 +6,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
-from dtexp.errors import DtexpError
+from dtexp.errors import DtexpError, TrackingError
 from dtexp.experiment.job import Job
 from dtexp.passwords import redact
 from dtexp.registry import Unsuited
 from dtexp.settings.run import Tracking
+from dtexp.tracking.logbook import Logbook
 from dtexp.tracking.logged import Member, run_logged
 from dtexp.tracking.reading import find_finished
-from dtexp.tracking.store import TrackingError, open_store
+from dtexp.tracking.store import open_store
 from dtexp.tracking.sweeps import Outcome, Parent, parent_of
 
 
@@ -52,9 +53,6 @@ def _run(job: Job, parent: Parent | None, number: int, label: str) -> Ran:
                 return Ran(
                     metrics, job.score_in(metrics), Outcome("reused", label, earlier.info.run_id)
                 )
-    result = (
-        run_logged(job, parent.store, Member(parent.run_id, parent.swept, number))
-        if parent
-        else run_logged(job, None)
-    )
+    member = Member(parent.run_id, parent.swept, number) if parent else None
+    result = run_logged(job, Logbook(parent.store if parent else None), member)
     return Ran(result.metrics, result.score)

@@ -13,7 +13,7 @@ from mlflow.entities import Metric, Run
 from pyarrow import csv
 
 from dtexp.analysis.pairing import FinishedRun, as_given
-from dtexp.errors import DtexpError, DtexpNotice
+from dtexp.errors import DtexpError, DtexpNotice, TrackingError
 from dtexp.language import tr
 from dtexp.tracking import writing
 from dtexp.tracking.reading import FINISHED, MissingArtifact, artifact
@@ -23,10 +23,11 @@ from dtexp.tracking.record import (
     JOB_TAG,
     NAME_TAG,
     NUMBER_TAG,
+    PARENT_TAG,
     SWEEP_TAG,
     VERSION_TAG,
 )
-from dtexp.tracking.store import Store, TrackingError, reaching
+from dtexp.tracking.store import Store, reaching
 
 PROGRESS_METRIC, OUTCOME_TAG = "sweep/job_ended", "dtexp.outcome."
 JOBS_TAG, SWEPT_TAG = "dtexp.jobs", "dtexp.swept"  # how many a sweep has, and its keys
@@ -96,7 +97,7 @@ class Parent:
 
     def finished_runs(self) -> list[Run]:
         """Its own finished children, and the earlier runs that it reused."""
-        is_child = f"tags.`{writing.PARENT_TAG}` = '{self.run_id}'"
+        is_child = f"tags.`{PARENT_TAG}` = '{self.run_id}'"
         runs = self.store.search(f"{FINISHED} AND {is_child}")[::-1]
         runs.sort(key=lambda run: int(run.data.tags.get(NUMBER_TAG, 0)))  # however they were run
         reused = [outcome.detail for outcome in self.outcomes() if outcome.kind == "reused"]

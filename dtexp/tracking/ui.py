@@ -13,10 +13,10 @@ from pathlib import Path
 import psutil
 import requests
 
-from dtexp.errors import DtexpError
+from dtexp.errors import DtexpError, TrackingError
 from dtexp.passwords import redact, without_credentials
 from dtexp.tracking.reading import local_path
-from dtexp.tracking.store import Store, TrackingError, reaching
+from dtexp.tracking.store import Store, reaching
 
 HOST = "127.0.0.1"
 USUAL_PORT = 5000

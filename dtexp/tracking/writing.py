@@ -13,11 +13,9 @@ import psutil
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, Run, RunTag
 from mlflow.exceptions import MlflowException
 
-from dtexp.tracking.record import MONITOR_TAG, RunRecord
+from dtexp.tracking.record import MONITOR_TAG, PARENT_TAG, PROCESS_TAG, RESUMED_TAG, RunRecord
 from dtexp.tracking.store import Store, reaching
 
-PROCESS_TAG, PARENT_TAG, ERROR_TAG = "dtexp.process", "mlflow.parentRunId", "dtexp.error"
-RESUMED_TAG = "dtexp.resumed"
 CLOCK_SLACK = 60  # seconds
 LONGEST_VALUE = 5000  # within MLflow's limits for params and tags
 

@@ -23,7 +23,7 @@ from dtexp.data.builtin import SETS
 from dtexp.settings.run import Tracking
 from dtexp.tracking.reading import artifact, find_run
 from dtexp.tracking.store import open_store
-from tests.tables import ROOT, mixed
+from tests.tables import ROOT, mixed, wait_until
 
 pytestmark = pytest.mark.slow
 SWEEP = ["-m", "dataset=vote", "algo=c45,cart", "prune=rep,ccp", "eval.folds=3"]
@@ -32,13 +32,6 @@ SWEEP = ["-m", "dataset=vote", "algo=c45,cart", "prune=rep,ccp", "eval.folds=3"]
 @pytest.fixture
 def scripts_on_path(monkeypatch):
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
-
-
-def wait_until(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def finished(process):

@@ -55,7 +55,8 @@ def stored(release, tmp_path_factory):
             "import sys; from dtexp.cli import dispatch\n"
             "for line in sys.argv[1:]: assert dispatch(line.split()) == 0; print(end='\\0')"
         )
-        environment = os.environ | {"PYTHONPATH": str(release)}
+        # Optimising its kernels would take far longer than it saves.
+        environment = os.environ | {"PYTHONPATH": str(release), "NUMBA_OPT": "0"}
         return subprocess.check_output(
             [sys.executable, "-c", program, *lines], cwd=folder, env=environment, encoding="utf-8"
         ).split("\0")[:-1]

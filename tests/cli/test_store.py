@@ -22,6 +22,7 @@ from dtexp.tracking.local import sqlite_uri
 from dtexp.tracking.place import locate
 from dtexp.tracking.ui import show
 from tests.engines import postgres_server
+from tests.tables import ROOT
 
 OLDER_REVISION = "cbc13b556ace"  # from before MLflow 3.2
 
@@ -53,6 +54,18 @@ def test_our_own_older_store_is_backed_up_before_it_is_upgraded(cli, older_store
     (backup,) = Path("runs").glob("mlflow.db.before-*[0-9]")
     assert backup.name in cli.notices
     assert revision(backup) == OLDER_REVISION != revision("runs/mlflow.db")
+
+
+@pytest.mark.slow
+def test_notices_and_errors_of_the_store_come_back_from_its_process(spawn, older_store, workdir):
+    shutil.copy(older_store, "runs")
+    shutil.copy(older_store, "team.db")
+
+    def screen_of(setting):
+        return spawn("dataset=loan", "threads=2", setting).communicate()[0]
+
+    assert "备份" in screen_of("lang=zh")
+    assert screen_of("tracking.uri=sqlite:///team.db").startswith("Error: The database")
 
 
 def test_a_shared_older_store_is_left_as_it_is(cli, older_store):
@@ -163,22 +176,34 @@ def test_a_shared_database_keeps_artifacts_under_runs_and_is_never_migrated(
     assert "mlflow db upgrade" in output()
 
 
-@pytest.mark.parametrize("ending", ["nbi", "nbc"])
-def test_emptied_files_in_the_compile_cache_are_compiled_again(tmp_path, ending):
+def cache_hits(cache, package=ROOT):
     program = (
         "import numpy as np; from dtexp.tree.walks import add_upward as kernel;"
         "kernel(np.zeros(2, int), np.ones(2)); print(len(kernel.stats.cache_hits), end='')"
     )
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(cache)}
+    return int(
+        subprocess.check_output([sys.executable, "-c", program], env=environment, cwd=package)
+    )
 
-    def hits():
-        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
-        return int(subprocess.check_output([sys.executable, "-c", program], env=environment))
 
-    hits()
+@pytest.mark.parametrize("ending", ["nbi", "nbc"])
+def test_emptied_files_in_the_compile_cache_are_compiled_again(tmp_path, ending):
+    cache_hits(tmp_path)
     (path,) = tmp_path.rglob(f"*.{ending}")
     path.write_bytes(b"")
 
-    assert (hits(), hits()) == (0, 1)
+    assert (cache_hits(tmp_path), cache_hits(tmp_path)) == (0, 1)
+
+
+def test_copies_of_the_package_share_their_kernels_until_one_is_edited(tmp_path):
+    copy = shutil.copytree(ROOT / "dtexp", tmp_path / "dtexp", copy_function=shutil.copyfile)
+
+    assert (cache_hits(tmp_path), cache_hits(tmp_path, copy.parent)) == (0, 1)
+
+    with (copy / "tree" / "forks.py").open("a") as edited:
+        edited.write("\n")
+    assert cache_hits(tmp_path, copy.parent) == 0
 
 
 def test_a_kernel_that_another_process_saved_under_the_same_name_is_not_used(tmp_path):

@@ -3,8 +3,8 @@ import io
 import pandas as pd
 import pytest
 
+from dtexp.errors import TrackingError
 from dtexp.tracking import logged
-from dtexp.tracking.store import TrackingError
 from tests.tables import mixed
 
 

@@ -11,6 +11,7 @@ import pytest
 from dtexp.config.parsing import CONF
 from dtexp.tracking import logged, writing
 from dtexp.tracking.reading import artifact, find_run
+from dtexp.tracking.record import PROCESS_TAG
 
 PLUGIN = """
 from dtexp.pruning import Pruned
@@ -78,8 +79,8 @@ def test_a_run_whose_process_is_gone_is_told_and_then_marked(cli, store, spawn):
     gone.wait()
     run_id = writing.start_run(store, "gone", {})
     assert "has not finished" in cli("explain", "last", status=2)
-    host = find_run(store, run_id).data.tags[writing.PROCESS_TAG].split()[0]
-    writing.set_tags(store, run_id, {writing.PROCESS_TAG: f"{host} {gone.pid}"})
+    host = find_run(store, run_id).data.tags[PROCESS_TAG].split()[0]
+    writing.set_tags(store, run_id, {PROCESS_TAG: f"{host} {gone.pid}"})
 
     assert "was stopped" in cli("explain", "last", status=2)
     cli("sync")

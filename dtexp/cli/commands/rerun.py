@@ -23,12 +23,13 @@ def declare(parser: ArgumentParser) -> None:
 
 def perform(options: Any) -> int:
     from dtexp.cli.single import run_and_show
+    from dtexp.tracking.logbook import Logbook
     from dtexp.tracking.rerunning import mismatch, sweep_named
 
     if sweep := sweep_named(options.run, options.tracking):
         return _sweep_again(sweep, options)
     stored = stored_runs.stored_run(options)
-    metrics = run_and_show(stored_runs.job_again(stored, options))
+    metrics = run_and_show(stored_runs.job_again(stored, options), Logbook())
     if stored.run:
         _tell([mismatch(stored.run, metrics)])
     return 0

@@ -11,7 +11,7 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def perform(options: Any) -> None:
-    from dtexp.tracking.logged import log_kept_results
+    from dtexp.tracking.kept import log_kept_results
     from dtexp.tracking.store import open_store
     from dtexp.tracking.writing import close_abandoned
 

@@ -1,0 +1,98 @@
+"""A run on two cores: another process imports MLflow, which is half of a short run, and logs."""
+
+import gc
+import multiprocessing
+import pkgutil
+import signal
+import sys
+import traceback
+import warnings
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext, suppress
+from functools import partial
+from typing import TYPE_CHECKING, Any, cast
+
+from dtexp.cli.deferring import defer_imports
+from dtexp.errors import DtexpNotice, TrackingError
+from dtexp.language import language, speaking
+from dtexp.parallel import count_threads
+
+if TYPE_CHECKING:
+    from dtexp.tracking.logbook import Logbook
+
+
+@contextmanager
+def logbook_for(threads: int) -> Iterator["Logbook"]:
+    clerk = None
+    if count_threads(threads) > 1 and "mlflow" not in sys.modules:
+        with suppress(OSError):  # where no more processes are allowed
+            clerk = Clerk()
+    with closing(cast(Any, clerk)) if clerk else nullcontext(_new_logbook()) as logbook:
+        yield logbook
+
+
+def _new_logbook() -> "Logbook":
+    return pkgutil.resolve_name("dtexp.tracking.logbook:Logbook")()
+
+
+class Clerk:
+    """Passes each call to a logbook in a process of its own, and waits for the answer."""
+
+    def __init__(self) -> None:
+        processes = multiprocessing.get_context("spawn")
+        self._line, far_end = processes.Pipe()
+        self._process = processes.Process(target=_serve, args=(far_end, language()))
+        self._n_awaited, self._has_answered = 0, False
+        heard = signal.signal(signal.SIGINT, signal.SIG_IGN)  # so that it is deaf from its start
+        try:
+            self._process.start()
+        finally:
+            signal.signal(signal.SIGINT, heard)
+            far_end.close()
+
+    def __getattr__(self, method: str) -> Any:
+        return partial(self._call, method)
+
+    def _call(self, method: str, *arguments: Any) -> Any:
+        try:
+            self._line.send((method, arguments))
+            self._n_awaited += 1
+            while self._n_awaited:  # Ctrl-C may have cut short the wait for an earlier answer
+                answer, notices = self._line.recv()
+                self._n_awaited -= 1
+        except (EOFError, OSError):
+            raise TrackingError("The process that logs this run was killed.") from None
+        self._has_answered = True
+        for notice in notices:
+            warnings.warn(notice, DtexpNotice, stacklevel=1)
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
+
+    def close(self) -> None:
+        self._line.close()
+        if self._n_awaited or not self._has_answered:  # nobody waits for what it is doing
+            self._process.kill()
+        self._process.join()
+
+
+def _serve(line: Any, lang: str) -> None:
+    """Until the run's process hangs up or dies. A stopped run still needs its status logged."""
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.SIG_IGN)
+    gc.disable()
+    defer_imports()
+    logbook = _new_logbook()
+    with speaking(lang), suppress(EOFError, OSError):
+        while True:
+            method, arguments = line.recv()
+            with warnings.catch_warnings(record=True) as caught:
+                try:
+                    answer = getattr(logbook, method)(*arguments)
+                except Exception as problem:
+                    problem.add_note(traceback.format_exc())
+                    answer = problem
+            line.send(
+                (answer, [str(each.message) for each in caught if each.category is DtexpNotice])
+            )
+    gc.freeze()
