@@ -18,6 +18,7 @@ from dtexp.passwords import redact
 from dtexp.settings.run import check_language
 
 INTERRUPTED = 130
+STOPS = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]  # heard as Ctrl-C
 M_ARENA_MAX = -8  # glibc's number for that option
 
 
@@ -26,7 +27,9 @@ def main() -> NoReturn:
     gc.set_threshold(1_000_000)
     defer_imports()
     _reserve_little_memory()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stop in STOPS:
+        if signal.getsignal(stop) != signal.SIG_IGN:  # as under nohup
+            signal.signal(stop, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a file or pipe gets UTF-8 whatever the locale
             stream.reconfigure(

@@ -12,6 +12,7 @@ from contextlib import closing, contextmanager, nullcontext, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, cast
 
+from dtexp.cli import STOPS
 from dtexp.cli.deferring import defer_imports
 from dtexp.errors import DtexpNotice, TrackingError
 from dtexp.language import language, speaking
@@ -19,6 +20,8 @@ from dtexp.parallel import count_threads
 
 if TYPE_CHECKING:
     from dtexp.tracking.logbook import Logbook
+
+PATIENCE = 5  # seconds
 
 
 @contextmanager
@@ -61,7 +64,7 @@ class Clerk:
                 answer, notices = self._line.recv()
                 self._n_awaited -= 1
         except (EOFError, OSError):
-            raise TrackingError("The process that logs this run was killed.") from None
+            raise TrackingError("The process that logs this run has ended early.") from None
         self._has_answered = True
         for notice in notices:
             warnings.warn(notice, DtexpNotice, stacklevel=1)
@@ -71,14 +74,14 @@ class Clerk:
 
     def close(self) -> None:
         self._line.close()
-        if self._n_awaited or not self._has_answered:  # nobody waits for what it is doing
-            self._process.kill()
+        self._process.join(PATIENCE * self._has_answered)  # before that, it has nothing to tidy
+        self._process.kill()
         self._process.join()
 
 
 def _serve(line: Any, lang: str) -> None:
     """Until the run's process hangs up or dies. A stopped run still needs its status logged."""
-    for stop in (signal.SIGINT, signal.SIGTERM):
+    for stop in (signal.SIGINT, *STOPS):
         signal.signal(stop, signal.SIG_IGN)
     gc.disable()
     defer_imports()

@@ -30,10 +30,10 @@ from dtexp.report.leaderboard import exhibit_of
 from dtexp.report.pages.sweep import write_sweep_report
 from dtexp.settings.run import Tracking
 from dtexp.tracking import writing
-from dtexp.tracking.kept import log_kept_results
+from dtexp.tracking.kept import kept_results, log_kept_results
 from dtexp.tracking.place import unlogged_folder
 from dtexp.tracking.record import SWEEP_TAG
-from dtexp.tracking.store import open_store
+from dtexp.tracking.store import Store, open_store
 from dtexp.tracking.sweep_job import run_sweep_job
 from dtexp.tracking.sweeps import JOBS_TAG, SWEPT_TAG, Outcome, entries_of, finished_text, parent_of
 from dtexp.tracking.ui import is_server, link_to, report_link, report_place
@@ -83,7 +83,7 @@ class Sweep:
     def __enter__(self) -> Self:
         store, sweep = open_store(self.tracking), self.tracking.sweep or ""
         with suppress(TrackingError):
-            log_kept_results(store, self.tracking)
+            self._log_kept(store)
         writing.close_abandoned(store)
         size = {JOBS_TAG: str(self.n_jobs)} if self.n_jobs else {}
         writing.start_run(
@@ -96,6 +96,10 @@ class Sweep:
         self._stack.enter_context(showing_progress(poll=self._count_ended))
         return self
 
+    def _log_kept(self, store: Store, parent_id: str | None = None) -> None:
+        here = self.tracking.uri, self.tracking.experiment
+        log_kept_results(store, kept_results(self.tracking).get(here, {}), parent_id)
+
     def _count_ended(self) -> None:
         jobs = self._jobs
         if jobs.seconds >= self._next_count:
@@ -107,7 +111,7 @@ class Sweep:
         self._stack.close()
         store, status = self.parent.store, "KILLED" if kind is KeyboardInterrupt else "FAILED"
         try:
-            log_kept_results(store, self.tracking, self.parent.run_id)
+            self._log_kept(store, self.parent.run_id)
             writing.close_abandoned(store, self.parent.run_id)
             if kind is None:
                 self.exit_code, self._has_reported = self._report(), True

@@ -8,7 +8,6 @@ import warnings
 from contextlib import closing
 from functools import cache
 from pathlib import Path
-from urllib.parse import quote
 
 import sqlalchemy
 from alembic.util import CommandError
@@ -19,6 +18,7 @@ from sqlalchemy import NullPool
 from dtexp.errors import DtexpError, DtexpNotice
 from dtexp.files import draft_in
 from dtexp.language import tr
+from dtexp.tracking.place import sqlite_uri
 
 HOME_TAG = "dtexp.artifacts"  # on an experiment whose artifacts lie beside the database
 
@@ -29,10 +29,6 @@ LOCATION_COLUMNS = {
     "logged_models": "artifact_location",
     "model_versions": "storage_location",
 }
-
-
-def sqlite_uri(database: Path) -> str:
-    return "sqlite:///" + quote(database.as_posix(), safe="/:")  # a bare % or ? names another file
 
 
 def _copy(source: Path, target: Path) -> None:

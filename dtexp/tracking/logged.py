@@ -18,7 +18,7 @@ from dtexp.language import tr
 from dtexp.passwords import redact
 from dtexp.settings.run import Tracking
 from dtexp.tracking.artifacts import write_artifacts
-from dtexp.tracking.place import unlogged_folder
+from dtexp.tracking.place import address_of, unlogged_folder
 from dtexp.tracking.record import ERROR_TAG, NUMBER_TAG, PARENT_TAG, RunRecord
 from dtexp.tracking.recording import completed, opening_record, signature_of
 
@@ -58,6 +58,7 @@ def run_logged(job: Job, logbook: "Logbook", member: Member | None = None) -> Re
         except TrackingError as problem:
             reason = problem.reason
         if result.run_id is None:
+            record.meant_for = address_of(job.config.tracking), job.config.tracking.experiment
             (folder / "record.json").write_bytes(msgspec.json.encode(record))
             kept = unlogged_folder(job.config.tracking)
             kept.mkdir(exist_ok=True)

@@ -4,9 +4,10 @@ import os
 import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from dtexp.files import STORE
+from dtexp.passwords import redact
 from dtexp.settings.run import Tracking
 
 _PATH_KEYS = ("dataset.path", "eval.path")
@@ -23,6 +24,16 @@ def locate(tracking: Tracking) -> tuple[str, Path | None]:
     if uri.startswith("sqlite:///"):
         return uri, whole_path(unquote(uri.removeprefix("sqlite:///").partition("?")[0]))
     return uri, None if uri else whole_path(tracking.dir) / STORE
+
+
+def sqlite_uri(database: Path) -> str:
+    return "sqlite:///" + quote(database.as_posix(), safe="/:")  # a bare % or ? names another file
+
+
+def address_of(tracking: Tracking) -> str:
+    """Safe to keep in a file. That of tracking.dir's own store is empty, since it may be moved."""
+    uri, database = locate(tracking)
+    return sqlite_uri(database) if uri and database else redact(uri)
 
 
 def unlogged_folder(tracking: Tracking) -> Path:

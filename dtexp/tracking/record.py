@@ -39,6 +39,7 @@ class RunRecord(msgspec.Struct):
     metrics: dict[str, float] = {}
     series: dict[str, list[tuple[int, float]]] = {}
     run_id: str | None = None
+    meant_for: tuple[str, str] | None = None  # the address of a store, and an experiment
 
 
 @cache

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -80,6 +81,10 @@ def job_of(
     )
     if data_path:
         config.dataset.settings["path"] = data_path
+    elif (
+        config.dataset.name == "file" and not Path(path := config.dataset.settings["path"]).exists()
+    ):
+        raise DtexpError(f"The run's data is no longer in '{path}'. Name its file with --data.")
     job = _as_version_1_read_it(stored, config, digest) if version == 1 else prepare_job(config)
     if job.data.digest != digest:
         cause = ", or is no longer misread as it was then (see CHANGELOG.md)" * (version == 1)

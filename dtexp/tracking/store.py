@@ -23,7 +23,7 @@ from dtexp.files import STORE
 from dtexp.passwords import redact
 from dtexp.settings.run import Tracking
 from dtexp.tracking import local
-from dtexp.tracking.place import locate, whole_path
+from dtexp.tracking.place import locate, sqlite_uri, whole_path
 
 PROBE_SECONDS = 4
 _ENGINES: set[sqlalchemy.Engine] = set()
@@ -135,8 +135,8 @@ def _open_file(database: Path, is_own: bool, experiment: str, create: bool) -> S
         if create:
             raise DtexpError(f"{database} cannot be written to. Choose another tracking.dir.")
         opened = Path(local.snapshot(database).name, database.name)
-    uri = local.sqlite_uri(opened)
-    with reaching(local.sqlite_uri(database)):
+    uri = sqlite_uri(opened)
+    with reaching(sqlite_uri(database)):
         opened.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(opened.with_name(lock.name)):
             if not opened.exists():

@@ -34,9 +34,9 @@ def test_it_logs_what_one_process_does(cli, store):
     assert theirs == ours and "p_democrat" in ours[-1]["outputs"]
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_it_ends_with_the_run(spawn, store, stop):
-    process = spawn(*ENDLESS)
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP", "SIGKILL"])
+def test_it_ends_with_the_run(spawn, store, name):
+    process, stop = spawn(*ENDLESS), getattr(signal, name)
     wait_until(lambda: store.search("attributes.status = 'RUNNING'"))
     others = psutil.Process(process.pid).children()
 

@@ -90,6 +90,8 @@ def test_rerun_repeats_the_scores_and_refuses_changed_data(cli, trained, store):
     Path("train.csv").write_text(Path("kept.csv").read_text().replace("u3,lo", "u3,hi"))
     assert "The data has changed" in cli("rerun", "last", status=2)
     assert "Split on s" in cli("explain", "last", "--data", "kept.csv")
+    Path("train.csv").unlink()
+    assert "Name its file with --data" in cli("explain", "last", status=2)
 
 
 def test_a_model_json_is_scored_and_exported_without_the_training_libraries(cli, trained):

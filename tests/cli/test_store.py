@@ -18,8 +18,7 @@ from mlflow.store.tracking.dbmodels.initial_models import Base
 from sqlalchemy import NullPool, create_engine
 
 from dtexp.settings.run import Tracking
-from dtexp.tracking.local import sqlite_uri
-from dtexp.tracking.place import locate
+from dtexp.tracking.place import locate, sqlite_uri
 from dtexp.tracking.ui import show
 from tests.engines import postgres_server
 from tests.tables import ROOT

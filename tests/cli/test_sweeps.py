@@ -1,10 +1,13 @@
 import io
+import shutil
 
 import pandas as pd
 import pytest
 
 from dtexp.errors import TrackingError
+from dtexp.settings.run import Tracking
 from dtexp.tracking import logged
+from dtexp.tracking.store import open_store
 from tests.tables import mixed
 
 
@@ -126,6 +129,36 @@ def test_results_outlive_a_store_that_drops_out(cli, store, monkeypatch):
     assert cli("sync").endswith(": 2.\n")
 
     assert len(leaderboard(cli)) == len(store.search("params.dataset = 'iris'")) == 2
+
+
+@pytest.fixture
+def kept_for_a_team(cli, empty_store, monkeypatch):
+    """One result that did not reach another store than the folder's own, and that store."""
+
+    def away(*_):
+        raise TrackingError("away")
+
+    shutil.copy(empty_store, "team.db")
+    with monkeypatch.context() as patch:
+        patch.setattr("dtexp.tracking.writing.write", away)
+        cli("dataset=loan", "tracking.uri=sqlite:///team.db", "tracking.experiment=risk", status=2)
+    return open_store(Tracking(uri="sqlite:///team.db", experiment="risk"))
+
+
+def test_a_kept_result_goes_to_the_store_that_it_was_meant_for(cli, store, kept_for_a_team):
+    cli("-m", "dataset=iris", "algo=id3", "eval.folds=2")
+
+    assert cli("sync") == "Results logged to team.db: 1.\n"
+
+    assert [run.info.status for run in kept_for_a_team.search()] == ["FINISHED"]
+    assert not store.search("params.dataset = 'loan'")
+
+
+def test_a_kept_result_can_be_sent_elsewhere(cli, kept_for_a_team):
+    cli("sync", "tracking.uri=sqlite:///runs/mlflow.db", "tracking.experiment=mine")
+
+    (run,) = open_store(Tracking(experiment="mine")).search()
+    assert (run.info.status, run.data.params["dataset"]) == ("FINISHED", "loan")
 
 
 def test_a_sweep_whose_reader_has_left_is_finished_all_the_same(spawn, store):
