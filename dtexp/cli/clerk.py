@@ -2,13 +2,11 @@
 
 import gc
 import multiprocessing
-import pkgutil
 import signal
 import sys
 import traceback
 import warnings
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, cast
 
@@ -24,18 +22,17 @@ if TYPE_CHECKING:
 PATIENCE = 5  # seconds
 
 
-@contextmanager
-def logbook_for(threads: int) -> Iterator["Logbook"]:
-    clerk = None
+def logbook_for(threads: int) -> AbstractContextManager["Logbook"]:
     if count_threads(threads) > 1 and "mlflow" not in sys.modules:
         with suppress(OSError):  # where no more processes are allowed
-            clerk = Clerk()
-    with closing(cast(Any, clerk)) if clerk else nullcontext(_new_logbook()) as logbook:
-        yield logbook
+            return closing(cast(Any, Clerk()))
+    return nullcontext(_new_logbook())
 
 
 def _new_logbook() -> "Logbook":
-    return pkgutil.resolve_name("dtexp.tracking.logbook:Logbook")()
+    from dtexp.tracking.logbook import Logbook
+
+    return Logbook()
 
 
 class Clerk:
@@ -95,7 +92,6 @@ def _serve(line: Any, lang: str) -> None:
                 except Exception as problem:
                     problem.add_note(traceback.format_exc())
                     answer = problem
-            line.send(
-                (answer, [str(each.message) for each in caught if each.category is DtexpNotice])
-            )
-    gc.freeze()
+            notices = [str(each.message) for each in caught if each.category is DtexpNotice]
+            line.send((answer, notices))
+    gc.freeze()  # so that it ends sooner

@@ -1,13 +1,9 @@
 """Fitting and scoring one job."""
 
-import operator
 import time
 import warnings
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import replace
-from functools import cache, partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,15 +21,12 @@ from dtexp.experiment.sharing import Sharing
 from dtexp.experiment.stability import stability
 from dtexp.experiment.standing import Standing, other_sizes, other_standings, stakes_of
 from dtexp.experiment.tuning import fit_tuned
-from dtexp.grow.replay import Replay
-from dtexp.jit import Array
 from dtexp.language import phrase, tr
 from dtexp.model import Model
 from dtexp.model.figures import scoring_notices
 from dtexp.model.profile import Cases, Tested
 from dtexp.parallel import count_threads, map_threads
 from dtexp.progress import task
-from dtexp.resampling import Split
 
 # Below this many cells a fit is mostly Python, and threads would only queue for the GIL.
 CELLS_WORTH_THREADS = 30_000
@@ -46,7 +39,8 @@ def run_job(job: Job, other_size: int | None = None, sharing: Sharing | None = N
     plan, started = job.plan, time.perf_counter()
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", DtexpNotice)
-        final, folds, worked, others = _fit_all(job, other_size, sharing or Sharing())
+        final, folds, others = _fit_all(job, other_size, sharing or Sharing())
+        worked = workings(job, final.fitted)
     fitted, once = final.fitted, folds[: plan.n_parts]
     parts = [fold.predictions for fold in folds]
     tested = summarised(parts, job.decision)
@@ -85,42 +79,37 @@ def run_job(job: Job, other_size: int | None = None, sharing: Sharing | None = N
 
 def _fit_all(
     job: Job, other_size: int | None, sharing: Sharing
-) -> tuple[Final, list[Fold], tuple[Replay | None, Array | None], list[int]]:
-    """The final model, the folds, its workings, and the other sizes that are to be scored."""
+) -> tuple[Final, list[Fold], list[int]]:
+    """The final model, the folds, and the other sizes that are to be scored."""
     plan, n_threads = job.plan, count_threads(job.config.run.threads)
     is_large = job.data.features.size >= CELLS_WORTH_THREADS
     n_final = n_threads if is_large else 1
     with task(phrase("Fitting"), 1 if plan.tests_final else len(plan.splits) + 1) as fits:
         tuned, fitted = fit_tuned(job.learning, plan.final_rows, n_final, True, sharing)
         fits.advance()
-        final = cache(partial(described, tuned, fitted, n_final))
+        final = described(tuned, fitted, n_final)
         n_at_once, n_jobs = n_threads if is_large or fitted.seconds > 0.05 else 1, 1
         if plan.tests_final or _takes_much_room(job, fitted.model):
             n_at_once, n_jobs = 1, n_threads
         n_rows = len(plan.final_rows)
         others = [other_size] if other_size else other_sizes(fitted.model, n_rows, plan.n_parts)
 
-        def test(at: int, split: Split) -> Fold:
+        def test(at: int) -> Fold:
+            split = plan.splits[at]
             own = (
-                final().fitted
+                final.fitted
                 if plan.tests_final
                 else fit_fold(job.learning, split[0], n_jobs, sharing)
             )
             fits.advance(not plan.tests_final)
             return fold_of(job, split, own, keeps_fit=bool(others) and at < plan.n_parts)
 
-        # What the final model still needs is mostly on one thread, so it runs beside the folds.
-        tests = (partial(test, *each) for each in enumerate(plan.splits))
-        work: list[Callable[[], Any]] = [final, *tests, partial(workings, job, fitted)]
-        _, *folds, worked = map_threads(operator.call, work, n_at_once)
-    return final(), folds, worked, others
+        return final, list(map_threads(test, range(len(plan.splits)), n_at_once)), others
 
 
 def _takes_much_room(job: Job, model: Model | None) -> bool:
-    n_nodes = model.n_nodes if model else 0
-    return (
-        n_nodes > LARGE_MODEL or len(job.plan.final_rows) * len(job.data.classes) > MANY_ESTIMATES
-    )
+    n_estimates = len(job.plan.final_rows) * len(job.data.classes)
+    return n_estimates > MANY_ESTIMATES or (model is not None and model.n_nodes > LARGE_MODEL)
 
 
 def _fit_metrics(final: Final, folds: list[Fold], table: pd.DataFrame) -> dict[str, float]:
