@@ -109,7 +109,7 @@ def long_sweep() -> None:
                 runs = store.search("params.algo = 'cart' AND attributes.status = 'FINISHED'")
                 gaps = np.diff(sorted(run.info.start_time for run in runs))
                 first, last = np.mean(gaps[1:51]), np.mean(gaps[-50:])
-                (board,) = compare(entries_of(store, last_sweep(store).finished_runs()))
+                (board,) = compare(entries_of(store, [last_sweep(store)]))
                 yield [len(runs), first, last, round(megabytes), seconds, len(board.table)]
 
     print_table(

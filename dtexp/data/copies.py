@@ -18,7 +18,7 @@ def find_copies(
 
     Chance makes equal rows where values are few, and then makes more that differ in one column.
     """
-    if not always and _has_distinct_column(features):
+    if _differ_in_first_numbers(features):
         return None
     rng = np.random.default_rng(0)
     codes = [pd.factorize(cells, use_na_sentinel=False)[0] for _, cells in features.items()]
@@ -54,10 +54,10 @@ def find_copies(
     return groups if has_neighbour[sizes > 1].mean() < 0.25 else None
 
 
-def _has_distinct_column(features: pd.DataFrame) -> bool:
-    """A quick way out for tables of measurements."""
-    numbers = (name for name, dtype in features.dtypes.items() if dtype.kind == "f")
-    return any(features[name].is_unique for name, _ in zip(numbers, range(3), strict=False))
+def _differ_in_first_numbers(features: pd.DataFrame) -> bool:
+    """A quick way out for tables of measurements, even rounded ones."""
+    numbers = [at for at, dtype in enumerate(features.dtypes) if dtype.kind == "f"][:3]
+    return bool(numbers) and not features.iloc[:, numbers].duplicated().any()
 
 
 def _chance_of_a_match(cells: "pd.Series[float]") -> float:
