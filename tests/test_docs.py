@@ -26,6 +26,7 @@ def words_in_zsh(command):
     return printed.split("\0")[:-1]
 
 
+@pytest.mark.slow
 @pages_with_commands
 def test_its_commands_run(page, cli, workdir, own_registries):
     """In zsh, macOS's shell, where that is installed: it is the strictest about brackets."""

@@ -173,6 +173,7 @@ def test_too_few_sets_are_told_how_many_it_takes():
     assert "takes 5 data sets" in verdicts[0] and "every other" in verdicts[1]
 
 
+@pytest.mark.slow
 def test_one_of_equally_good_trees_is_rarely_ruled_out():
     """Four learners each see a different, equally informative column."""
     rng, shares = np.random.default_rng(0), []

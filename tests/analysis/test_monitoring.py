@@ -44,6 +44,7 @@ def figure(found, measure, subject="", bin=""):
     return checks.loc[[(measure, subject, bin)], "now"].item()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "settings",
     [

@@ -17,6 +17,7 @@ def save(table):
     table.to_csv("data.csv", index=False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algo", ["c45", "cart", "gbdt"])
 def test_relative_weights_give_the_same_model_at_any_scale(workdir, algo):
     X, y = textbook("german_credit")
@@ -65,6 +66,7 @@ def test_rules_follow_the_weights_and_weighted_counts_say_so(cli):
     assert (rule.train_rows, rule.train_positive_rate) == (14, 0.2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["eval=cv", "eval=holdout", "eval.group=branch"])
 def test_copies_of_noise_score_as_noise(workdir, how):
     rng = np.random.default_rng(0)

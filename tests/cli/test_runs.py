@@ -247,6 +247,7 @@ def test_peoples_text_stays_text(cli, store):
     assert set(scored["${x}"]) == {*levels[:3], "'=1+1"}
 
 
+@pytest.mark.slow
 def test_a_plugins_methods_are_sweepable_and_need_trust_to_run_again(spawn):
     examples = ROOT / "docs" / "examples"
 

@@ -17,6 +17,7 @@ def leaderboard(cli, *arguments):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "data",
     [
@@ -68,6 +69,7 @@ def test_the_id_column_fools_gain_and_not_c45(cli):
     assert first_splits == {"id3": "day", "c45_textbook": "day", "c45": "outlook"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("data", "metric"), [("vote", "roc_auc"), ("diabetes", "rmse")])
 def test_one_sweep_tells_what_readability_costs(cli, data, metric):
     cli("experiment=readability_cost", f"dataset={data}", "eval.folds=3", "eval.repeats=1")

@@ -95,6 +95,7 @@ def text_of(page):
     return html.unescape(re.sub(r"<[^>]*>", " ", source))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("n_classes", "settings"),
     [
